@@ -45,10 +45,11 @@ def run_once(command: list[str], script: tuple[str, str, str], home: Path) -> di
     environment = os.environ | {"DRILLROOF_HOME": str(home), "XDG_CACHE_HOME": str(home / "cache")}
     started_s = time.perf_counter()
 
+    seen = bytearray()
+
     def wait_ms(text: str) -> float:
-        seen = b""
         while text.encode() not in re.sub(rb"\x1b\[[\d;]*m", b"", seen):
-            seen += os.read(ours, 65536)
+            seen.extend(os.read(ours, 65536))
         return (time.perf_counter() - started_s) * 1e3
 
     with subprocess.Popen(
@@ -56,13 +57,17 @@ def run_once(command: list[str], script: tuple[str, str, str], home: Path) -> di
     ) as app:
         frame, keys, effect = script
         figures = {"first frame, ms": wait_ms(frame)}
+        seen.clear()
         os.write(ours, keys.encode())
         figures["takes keys, ms"] = wait_ms(effect)
+        if script is HOME:
+            figures["every panel, ms"] = wait_ms("Readiness")
         time.sleep(0.5)
         resident_kib = subprocess.check_output(["ps", "-o", "rss=", "-p", str(app.pid)])
         figures["memory, MiB"] = int(resident_kib) / 1024
         if script is HOME:
             started_s = time.perf_counter()
+            seen.clear()
             os.write(ours, b"\r")
             figures["first question, ms"] = wait_ms("esc ")
         app.kill()

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from drillroof.chart.roofline import Roofline
+from drillroof.decks import MISSED_BELOW
 from drillroof.decks.drill import marking_reads
 from drillroof.decks.hardware import card_in_story
 from drillroof.decks.marking import Earlier, Mark, carried_sets, mark_answer
 from drillroof.decks.picture import LivePicture
 from drillroof.decks.question import DrillError, Question, blaming
 from drillroof.decks.scope import Known, NotRunError
-from drillroof.decks.steps.base import MISSED_BELOW, Cue, Form, JobResult, KernelRunner, Step
+from drillroof.decks.steps.base import Cue, Form, JobResult, KernelRunner, Step
 from drillroof.expr.syntax import ExprError
 from drillroof.text import printable
 

@@ -1,15 +1,20 @@
 """A loaded deck, its drills, and the faults found in it."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from drillroof.decks.drill import Drill
-from drillroof.decks.fields import Place
 from drillroof.decks.glossary import Vendor, in_words_of
+
+if TYPE_CHECKING:  # The app draws its first frame without the kinds of step.
+    from drillroof.decks.drill import Drill
+    from drillroof.decks.fields import Place
 
 _HEADER = re.compile(r"\s*(\[\[?)\s*([\w.-]+)\s*\]")
 _KEY = re.compile(r"""\s*["']?([\w-]+)["']?\s*[.=]""")
@@ -62,10 +67,10 @@ class Deck:
     notes: str = ""
     slips: Mapping[str, str] = field(default_factory=dict)
     formerly: tuple[str, ...] = ()
-    entries: list["Entry"] = field(default_factory=list)
+    entries: list[Entry] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     # Drills with a faulty key that still make sense without it. They are checked, never asked.
-    flawed: list["Entry"] = field(default_factory=list)
+    flawed: list[Entry] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -104,3 +109,14 @@ class Entry:
     def fault(self, place: Place, message: str) -> str:
         """A fault at a place within the drill."""
         return self.deck.file.fault(("drill", self.position, *place), message, self.drill.id)
+
+
+def all_before(entry: Entry, entries: Mapping[str, Entry]) -> set[Entry]:
+    """What a drill comes after, and what those come after in turn."""
+    found: set[Entry] = set()
+    pending = list(entry.after_ids)
+    while pending:
+        if (earlier := entries.get(pending.pop())) and earlier not in found:
+            found.add(earlier)
+            pending += earlier.after_ids
+    return found

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator, Mapping
 
 from drillroof.decks.deck import Deck
+from drillroof.decks.load import FORMAT
 from drillroof.decks.load.library import user_decks_dir
-from drillroof.decks.load.read import FORMAT, load_deck
+from drillroof.decks.load.read import load_deck
 from drillroof.errors import DrillroofError
 from drillroof.files import read_text, write_whole
 from drillroof.locations import bundled

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from drillroof.decks.deck import Entry
 from drillroof.decks.glossary import Vendor
-from drillroof.expr.evaluate import Value
-from drillroof.roofs.roof import Roof
+
+if TYPE_CHECKING:
+    from drillroof.expr.evaluate import Value
+    from drillroof.roofs.roof import Roof
 
 # Questions between a miss and its comeback, so that it is recalled and not just copied.
 _COMEBACK_GAP = 3
@@ -23,7 +26,7 @@ class Turn:
     seed: int | None = None
     is_comeback: bool = False
     # The hardware figures that a past miss was drawn with.
-    gpu: Mapping[str, Value] | None = None
+    gpu: "Mapping[str, Value] | None" = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +35,7 @@ class Choices:
 
     count: int | None = None
     seed: int | None = None
-    roof: Roof | None = None
+    roof: "Roof | None" = None
     estimate: bool = False
     vendor: Vendor | None = None
 

@@ -3,9 +3,9 @@
 import pytest
 
 from drillroof.decks.attempt import Attempt
+from drillroof.decks.deck import all_before
 from drillroof.decks.glossary import terms, terms_in
 from drillroof.decks.load.library import load_library
-from drillroof.decks.load.order import all_before
 from drillroof.decks.question import draw
 from drillroof.locations import bundled
 from drillroof.views.document import Code, Figure, prose

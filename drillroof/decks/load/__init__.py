@@ -1,1 +1,3 @@
 """Read deck files, gather them in a library, and find their faults."""
+
+FORMAT = 2

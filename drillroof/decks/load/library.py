@@ -3,25 +3,52 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
 
-from drillroof.decks.deck import Deck, Entry
-from drillroof.decks.load.order import all_before
-from drillroof.decks.load.read import FORMAT, load_deck
+from drillroof.decks.deck import Deck, Entry, all_before
+from drillroof.decks.load import FORMAT
 from drillroof.errors import DrillroofError, UsageError, suggest
 from drillroof.files import files_in, read_text, read_toml, write_whole
 from drillroof.locations import bundled, data_dir
 
+_DECK_FILES = "[!.]*.[tT][oO][mM][lL]"
 
-@dataclass(frozen=True)
+
 class Library:
-    """Decks by id, and the faults of files that could not join them."""
+    """The decks in some folders. They are read on first use, which is after the app has drawn."""
 
-    decks: dict[str, Deck] = field(default_factory=dict)
-    unloaded: list[str] = field(default_factory=list)
-    _earlier: dict[tuple[str, ...], frozenset[Entry]] = field(default_factory=dict, init=False)
+    def __init__(self, folders: Iterable[Path] = ()) -> None:
+        self._folders = tuple(folders)
+        self._earlier: dict[tuple[str, ...], frozenset[Entry]] = {}
+
+    @property
+    def decks(self) -> dict[str, Deck]:
+        """Every deck that could be loaded, by id. One broken deck never stops the others."""
+        return self._loaded[0]
+
+    @property
+    def unloaded(self) -> list[str]:
+        """The faults of the files that could not be."""
+        return self._loaded[1]
+
+    @cached_property
+    def _loaded(self) -> tuple[dict[str, Deck], list[str]]:
+        decks, unloaded = dict[str, Deck](), list[str]()
+        for path in (each for at in self._folders for each in files_in(at, _DECK_FILES)):
+            try:
+                deck = _load_deck(path)
+            except DrillroofError as error:
+                unloaded.append(str(error))
+                continue
+            if first := decks.get(deck.id):
+                clash = f'The deck id "{deck.id}" is taken by {first.file.path}. Choose another.'
+                unloaded.append(deck.file.fault(("id",), clash))
+            elif deck.id:
+                decks[deck.id] = deck
+            else:
+                unloaded.extend(deck.faults)
+        return decks, unloaded
 
     @property
     def faults(self) -> list[str]:
@@ -54,7 +81,7 @@ class Library:
         """The deck that `DECK` or `DECK/DRILL` names, and the drills meant. DECK may be a path."""
         if ".toml" in spec.lower():
             end = spec.lower().rindex(".toml") + len(".toml")
-            deck, drill_id = load_deck(Path(spec[:end])), spec[end:].lstrip("/\\")
+            deck, drill_id = _load_deck(Path(spec[:end])), spec[end:].lstrip("/\\")
         else:
             deck_id, _, drill_id = self._present_id(spec).partition("/")
             if deck_id not in self.decks:
@@ -89,23 +116,14 @@ def user_decks_dir() -> Path:
 
 
 def load_library(folders: Iterable[Path] | None = None) -> Library:
-    """Load every deck that can be. One broken deck never stops the others."""
-    library = Library()
-    for folder in folders or (bundled("drills"), user_decks_dir()):
-        for path in files_in(folder, "[!.]*.[tT][oO][mM][lL]"):
-            try:
-                deck = load_deck(path)
-            except DrillroofError as error:
-                library.unloaded.append(str(error))
-                continue
-            if first := library.decks.get(deck.id):
-                clash = f'The deck id "{deck.id}" is taken by {first.file.path}. Choose another.'
-                library.unloaded.append(deck.file.fault(("id",), clash))
-            elif deck.id:
-                library.decks[deck.id] = deck
-            else:
-                library.unloaded.extend(deck.faults)
-    return library
+    """The decks in these folders, or else the shipped ones and the user's."""
+    return Library(folders or (bundled("drills"), user_decks_dir()))
+
+
+def _load_deck(path: Path) -> Deck:
+    from drillroof.decks.load.read import load_deck  # It imports every kind of step.
+
+    return load_deck(path)
 
 
 def shared_slips() -> Mapping[str, str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from drillroof.decks.deck import Deck, Entry
+from drillroof.decks.deck import Deck, Entry, all_before
 from drillroof.decks.fields import Slot, parse_template, written_in
 from drillroof.decks.glossary import terms_in
 from drillroof.errors import suggest
@@ -29,17 +29,6 @@ def order_faults(deck: Deck, entries: Mapping[str, Entry]) -> Iterator[str]:
         for lesson, word in untaught(entry, known).items() if is_ordered else ():
             cause = f'It says "{word}" before the lesson that teaches that'
             yield entry.fault(("after",), f'{cause}. Add "{lesson}" to "after", or reword it.')
-
-
-def all_before(entry: Entry, entries: Mapping[str, Entry]) -> set[Entry]:
-    """What a drill comes after, and what those come after in turn."""
-    found: set[Entry] = set()
-    pending = list(entry.after_ids)
-    while pending:
-        if (earlier := entries.get(pending.pop())) and earlier not in found:
-            found.add(earlier)
-            pending += earlier.after_ids
-    return found
 
 
 def untaught(entry: Entry, entries: Mapping[str, Entry]) -> dict[str, str]:

@@ -15,12 +15,11 @@ from drillroof import operators
 from drillroof.decks.deck import Deck, DeckFile, Entry
 from drillroof.decks.drill import Drill
 from drillroof.decks.fields import DeckTable, Id, Place, reflow
+from drillroof.decks.load import FORMAT
 from drillroof.decks.load.model_rows import expand_model_rows
 from drillroof.errors import DrillroofError, suggest
 from drillroof.files import parse_toml, read_text, write_whole
 from drillroof.locations import cache_dir
-
-FORMAT = 2
 
 _Table = TypeVar("_Table", bound=DeckTable)
 

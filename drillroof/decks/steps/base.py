@@ -26,8 +26,6 @@ Answer = TypeVar("Answer")
 # What a step has the user do. A mock is put together from these.
 Skill: TypeAlias = Literal["recall", "calculate", "diagnose", "explain", "write"]
 
-# A step that scores less counts as a miss.
-MISSED_BELOW = 0.5
 # What later steps can read of any step's mark, each as `ID.NAME`.
 MARK_NAMES = ("right", "missed", "slip")
 LETTERS = "abcdefghij"

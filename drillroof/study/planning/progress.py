@@ -10,7 +10,6 @@ from typing import Literal, TypeAlias
 from msgspec.structs import replace
 
 from drillroof.decks.deck import Entry
-from drillroof.decks.drill import Drill
 from drillroof.decks.load.library import Library
 from drillroof.locations import measurements_dir
 from drillroof.study.record.card import ReviewCard
@@ -24,9 +23,9 @@ _WHOLE_DAY_SHARE = 0.85
 _STUCK_MISSES = 2
 
 
-def prompt_checksum(drill: Drill) -> int:
+def prompt_checksum(entry: Entry) -> int:
     """A checksum of a drill's prompt, which helps to recognise it after a rename."""
-    return zlib.crc32(drill.prompt.encode())
+    return zlib.crc32(entry.drill.prompt.encode())
 
 
 class Progress:
@@ -85,7 +84,8 @@ class Progress:
     @property
     def needs_placing(self) -> bool:
         """Whether the user says that they are experienced, and has yet to show it."""
-        return self.settings.level == "experienced" and not self._placed
+        is_placed = any(record.placed is not None for record in self.summary.drills.values())
+        return self.settings.level == "experienced" and not is_placed
 
     @cached_property
     def lessons(self) -> list[Entry]:
@@ -205,7 +205,7 @@ class Progress:
             if old_id := next((i for i in named if i in drills and i not in entries), None):
                 heirs.setdefault(old_id, new_id)
         for new_id, entry in unseen.items():
-            looks = _likenesses(new_id, entry.drill.title, prompt_checksum(entry.drill))
+            looks = _likenesses(new_id, entry.drill.title, prompt_checksum(entry))
             old_id = next((vanished[each] for each in looks if each in vanished), None)
             if old_id and new_id not in heirs.values():
                 heirs.setdefault(old_id, new_id)

@@ -13,7 +13,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 import msgspec
 from msgspec import Meta
 
-from drillroof.decks.steps.base import MISSED_BELOW
+from drillroof.decks import MISSED_BELOW
 
 FORMAT = 2
 LEAST_MINUTES, MOST_MINUTES = 5, 480

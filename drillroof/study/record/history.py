@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from drillroof.decks.attempt import Attempt
 from drillroof.decks.deck import Deck, DeckFile, Entry
-from drillroof.decks.load.read import FORMAT as DECK_FORMAT
+from drillroof.decks.load import FORMAT as DECK_FORMAT
 from drillroof.decks.load.read import read_drill, write_drill
 from drillroof.decks.question import Question
 from drillroof.errors import DrillroofError
@@ -44,7 +44,7 @@ def question_events(
         formerly=formerly,
         deck_title=question.entry.deck.title,
         title=question.drill.title,
-        prompt_checksum=prompt_checksum(question.drill),
+        prompt_checksum=prompt_checksum(question.entry),
         prompt=question.prompt,
         code=question.code,
         source=version.id,

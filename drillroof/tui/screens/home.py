@@ -9,7 +9,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
 from drillroof.errors import DrillroofError
-from drillroof.study.planning.plan import days_ahead
+from drillroof.study.planning.plan import Plan, days_ahead
+from drillroof.study.planning.progress import Progress
 from drillroof.tui.places import SCREENS
 from drillroof.tui.screens.page import LEAST_COLUMNS, LEAST_ROWS, TALL_ROWS, WIDE_COLUMNS, Page
 from drillroof.tui.widgets.menu import Menu
@@ -25,8 +26,10 @@ if TYPE_CHECKING:
 _LEFT_SHARE = 0.53
 # The cells that a panel's border and padding take, and those of a row of Today but for its title.
 _EDGES, _WIDE_EDGES, _TODAY_CELLS = 5, 7, 18
-# Only Today is drawn at first, and the chart last of all, so that keys are taken soon.
-_SIDES_DELAY_S, _COVERED_DELAY_S = 0.03, 0.5
+# So that keys are taken soon, the ways to start are drawn first, then the plan, then the chart.
+_FILL_DELAY_S = 0.03
+_START, _MORE = "Start today's practice", "Practise some more"
+_SKIP_AHEAD = "Skip ahead with a placement round"
 _SIGNS = "✓ practised  ● today  M mock  ★ interview"
 
 
@@ -73,30 +76,51 @@ class Home(Page):
         self._offers, self._work = Menu(), Prose()
         self._today = Panel("Today", self._offers, self._work, fit=True)
         self._left, self._right = Vertical(self._today, id="left"), Vertical()
-        self._starts: list[Callable[[], Practice]] = []
-        self._has_sides = False
+        self._starts: list[tuple[str, Callable[[], Practice]]] = []
+        self._plan: Plan | None = None  # None until the decks are read.
 
     def body(self) -> ComposeResult:
         yield Horizontal(self._left, self._right)
 
-    def on_mount(self) -> None:
+    def on_screen_resume(self) -> None:
+        self._offer(self.study.progress())
+        self.warn(self.study.take_warnings())
+        if self._plan:
+            self._plan_again()
+        elif self.app.screen is self:
+            self.call_after_refresh(self.set_timer, _FILL_DELAY_S, self._fill)
+
+    def _offer(self, progress: Progress) -> None:
+        """The ways to start, and the status. These need the log, but no deck."""
+        self._starts = [(_START, self.study.today)]
+        if progress.needs_placing or not progress.summary.days:
+            place = 0 if progress.needs_placing else 1
+            self._starts.insert(place, (_SKIP_AHEAD, self.study.placement))
+        self._offers.show([Span(offer, "strong") for offer, _ in self._starts], at=0)
+        self.title_bar.show("drillroof", words.status(progress))
+
+    async def _fill(self) -> None:
+        """Read the decks, and draw all that rests on them."""
+        if self._plan:
+            return
+        self._decks, self._mock = Menu(), Prose()
+        self._days = TextPanel("The days left", takes_focus=False)
+        self._roof = Panel("Your roof").add_class("if-tall")
+        note = "recent answers, unaided"
+        topics = Panel("Readiness", self._decks, self._mock, note=note, id="topics")
+        self._plan_again()
         if faults := self.study.library.faults:
             more = f"\n`drillroof decks check` lists all {len(faults)}." if faults[1:] else ""
             self.warn([faults[0] + more])
+        self._left.mount(self._days)
+        await self._right.mount(topics, self._roof)
 
-    def on_screen_resume(self) -> None:
-        self._plan = plan = self.study.plan()
-        start = "Start today's practice" if plan.seconds else "Practise some more"
-        offers = [(start, self.study.today)]
-        if plan.progress.needs_placing or not plan.progress.summary.days:
-            place = 0 if plan.progress.needs_placing else 1
-            offers.insert(place, ("Skip ahead with a placement round", self.study.placement))
-        self._starts = [begin for _, begin in offers]
-        self._offers.show([Span(offer, "strong") for offer, _ in offers], at=0)
-        self.title_bar.show("drillroof", words.status(plan.progress))
+    def _plan_again(self) -> None:
+        self._plan = self.study.plan()
+        if not self._plan.seconds:
+            offers = (_MORE if offer == _START else offer for offer, _ in self._starts)
+            self._offers.show([Span(offer, "strong") for offer in offers])
         self.on_resize()
-        self.warn(self.study.take_warnings())
-        self.call_after_refresh(self._add_sides_soon)
 
     @property
     def _room(self) -> tuple[int, int, int]:
@@ -107,19 +131,17 @@ class Home(Page):
         return left - edges, width - left - edges, height
 
     def on_resize(self) -> None:
-        if not self._starts:
-            return
-        plan, (left, right, height) = self._plan, self._room
-        gap, minutes = [GAP] * (height >= TALL_ROWS), words.minutes_of(plan.seconds)
-        self._today.retitle(f"Today · {minutes} min" if minutes else "Today")
-        over = prose("" if minutes else words.today_in_brief(plan), "good")
-        self._work.show([*gap, words.today_table(plan, left - _TODAY_CELLS, height // 3), *over])
-        if not self._has_sides:
+        if not (plan := self._plan):
             return
         # The first frame needs none of these.
         from drillroof.study.readiness import readiness
         from drillroof.views.statistics import last_mock, readiness_rows
 
+        left, right, height = self._room
+        gap, minutes = [GAP] * (height >= TALL_ROWS), words.minutes_of(plan.seconds)
+        self._today.retitle(f"Today · {minutes} min" if minutes else "Today")
+        over = prose("" if minutes else words.today_in_brief(plan), "good")
+        self._work.show([*gap, words.today_table(plan, left - _TODAY_CELLS, height // 3), *over])
         ahead, self._topics = days_ahead(plan), readiness(plan.progress)
         said = words.outlook(plan, ahead) or "No interview date yet. `p` sets one."
         strip = [words.days_strip(plan, ahead, left), *prose(_SIGNS * len(gap), "muted")]
@@ -129,26 +151,10 @@ class Home(Page):
         self._decks.show(columns(readiness_rows(self._topics, right - 1)))
         self._mock.show([*gap, last_mock(plan.progress)])
         if gap:
-            self.set_timer(_SIDES_DELAY_S, self._show_roof)
-
-    def _add_sides_soon(self) -> None:
-        is_on_top = self.app.screen is self
-        self.set_timer(_SIDES_DELAY_S if is_on_top else _COVERED_DELAY_S, self._add_sides)
-
-    async def _add_sides(self) -> None:
-        if self._has_sides:
-            return
-        self._decks, self._mock, self._has_sides = Menu(), Prose(), True
-        self._days = TextPanel("The days left", takes_focus=False)
-        self._roof = Panel("Your roof").add_class("if-tall")
-        note = "recent answers, unaided"
-        topics = Panel("Readiness", self._decks, self._mock, note=note, id="topics")
-        self.on_resize()
-        self._left.mount(self._days)
-        await self._right.mount(topics, self._roof)
+            self.set_timer(_FILL_DELAY_S, self._show_roof)
 
     async def action_decks(self) -> None:
-        await self._add_sides()
+        await self._fill()
         self.focus_next()
 
     def _show_roof(self) -> None:
@@ -160,7 +166,7 @@ class Home(Page):
         own = None
         with suppress(DrillroofError):  # The roofline screen says what is wrong with a saved one.
             own = own_roof()
-        roof = own or find_roof(flagship(self._plan.progress.settings.vendor).name)
+        roof = own or find_roof(flagship(self.study.settings.vendor).name)
         chart = Roofline(roofs=(chart_roof(roof, every_line=False),), banded=False)
         if self._roof.children:
             self._roof.query_one(ChartView).show(chart)
@@ -170,6 +176,7 @@ class Home(Page):
 
     def on_option_list_option_selected(self, event: Menu.OptionSelected) -> None:
         if event.option_list is self._offers:
-            self.drillroof.practise(self._starts[event.option_index]())
+            _, start = self._starts[event.option_index]
+            self.drillroof.practise(start())
         else:
             self.drillroof.open_deck(self._topics[event.option_index].deck)

@@ -45,6 +45,11 @@ class Page(Screen[None]):
         return self.drillroof.study
 
     def compose(self) -> ComposeResult:
+        # Textual names the size only after a first layout, and then styles every widget again.
+        sides = zip(
+            self.app.size, (self.HORIZONTAL_BREAKPOINTS, self.VERTICAL_BREAKPOINTS), strict=True
+        )
+        self.add_class(*(max(b for b in breaks if b[0] <= cells)[1] for cells, breaks in sides))
         yield self.title_bar
         yield from self.body()
         yield KeyBar()

@@ -192,7 +192,7 @@ class WelcomePage(Dialog):
     """The first minute. Enter takes each answer as it stands, and Escape skips them all."""
 
     ABOUT = "Every answer is optional. Press `p` on Home to change any of them later."
-    DEFAULT_CSS = "WelcomePage { & > Panel { max-width: 68; } }"
+    DEFAULT_CSS = "WelcomePage { background: $background; & > Panel { max-width: 68; } }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "next", "Next", key_display="enter", priority=True, tooltip="Go on"),
         Binding("escape", "skip", "Skip all", tooltip="Go to Home with the usual settings"),
