@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 
 from drillroof.tui.places import SCREENS
 from drillroof.tui.screens.drill import DrillPage
@@ -34,15 +36,35 @@ async def test_a_drill_asked_for_by_name_is_not_held_back(launch):
 async def test_home_has_a_key_for_every_screen_and_opens_a_topic_s_deck(launch):
     async with launch(size=(140, 40)) as user:
         await user.sees(
-            "Your roof",
-            "MI300X",
+            "A drill is a short question",
+            "M mock",
             "No mock interview yet",
-            *(n.capitalize() for n in SCREENS.keys() - {"misses"}),
+            *(n.capitalize() for n in SCREENS.keys() - {"misses", "roofline"}),
+            "r Roof",
         )
         await user.press("h")
         await user.sees("Formulas", "min(P, I * B)")
         await user.press("escape", "d", "enter")
         await user.sees("Practise this deck")
+
+
+async def test_home_draws_a_roof_only_for_someone_who_can_read_one(launch):
+    async with launch(size=(140, 40)) as user:
+        await user.sees("How this works")
+        assert "TFLOP/s" not in user.text
+        user.app.study.choose(level="experienced")
+        await user.press("h", "escape")
+        await user.sees("Your roof", "MI300X", "TFLOP/s")
+
+
+def test_home_s_first_frame_needs_no_deck():
+    script = (
+        "import sys, drillroof.cli.stored as stored, drillroof.tui.app\n"
+        "progress = stored.open_study().progress()\n"
+        "assert progress.is_beginner and not progress.needs_placing\n"
+        "sys.exit(' '.join({'drillroof.decks.drill', 'drillroof.expr'} & {*sys.modules}) or 0)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 async def test_a_broken_deck_is_reported_and_its_markup_is_text(launch, home, sample_deck):

@@ -1,6 +1,6 @@
 """What to do now, and whether the user will be ready."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar
 
@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
+from drillroof.decks.glossary import find_term
 from drillroof.errors import DrillroofError
 from drillroof.study.planning.plan import Plan, days_ahead
 from drillroof.study.planning.progress import Progress
@@ -30,18 +31,28 @@ _EDGES, _WIDE_EDGES, _TODAY_CELLS = 5, 7, 18
 _FILL_DELAY_S = 0.03
 _START, _MORE = "Start today's practice", "Practise some more"
 _SKIP_AHEAD = "Skip ahead with a placement round"
-_SIGNS = "✓ practised  ● today  M mock  ★ interview"
+_SIGNS = "● today  M mock  ★ interview"
+# The screens that have a key of their own, and the key's label.
+_KEYS = {
+    "lessons": ("e", "Lessons"),
+    "mock": ("m", "Mock"),
+    "code": ("c", "Code"),
+    "roofline": ("r", "Roof"),
+    "labs": ("l", "Labs"),
+    "inspect": ("i", "Inspect"),
+    "profile": ("o", "Profile"),
+    "stats": ("s", "Stats"),
+    "sheet": ("h", "Sheet"),
+    "plan": ("p", "Plan"),
+}
+_HOW_IT_WORKS = """\
+A lesson teaches one idea in a few minutes, with something to try on each screen.
 
+A drill is a short question with fresh numbers. One that you miss comes back tomorrow.
 
-def _place_keys() -> Iterator[Binding]:
-    """A key for each screen: the first letter of its name that is free."""
-    keys = {name: name[0] for name in ("mock", "roofline", "labs", "stats", "plan")}
-    for name, (title, _) in SCREENS.items():
-        free = (letter for letter in name if letter not in (*keys.values(), *"dgjkq"))
-        if key := keys.setdefault(name, next(free, "")):
-            yield Binding(
-                key, f"app.open('{name}')", name.removesuffix("line").capitalize(), tooltip=title
-            )
+Later come small programs to mend, others to time on your own machine, and mock interviews.
+
+Your GPU's speed limits will be drawn here, once a lesson has shown how to read them."""
 
 
 class Home(Page):
@@ -49,7 +60,7 @@ class Home(Page):
 
     ABOUT = (
         "Today is what fits your daily minutes: misses, reviews, then new lessons and drills.\n\n"
-        f"In the days left: {_SIGNS}.\n\n"
+        f"In the days left: ✓ practised  {_SIGNS}.\n\n"
         "Readiness rests on your recent answers, unaided; Stats says how. In a bar, ■ is right, "
         "□ is begun and · is still to come. A topic opens its deck."
     )
@@ -59,13 +70,16 @@ class Home(Page):
         & #topics { height: 1fr; }
         &.-tall #topics { height: auto; max-height: 70%; }
         & #topics > Menu { height: 1fr; }
-        &.-tall #topics > Menu { height: auto; max-height: 45vh; }
+        &.-tall #topics > Menu { height: auto; max-height: 48vh; }
         & Scroller > Prose { margin: 0; }
     }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("d,tab", "decks", "Decks", tooltip="Go to the decks, or come back"),
-        *_place_keys(),
+        *(
+            Binding(key, f"app.open('{name}')", label, tooltip=SCREENS[name][0])
+            for name, (key, label) in _KEYS.items()
+        ),
         Binding("g", "app.words", "Words", tooltip="Look up a word"),
         Binding("q", "app.quit", "Quit", tooltip="Quit"),
         Binding("escape", "nothing", show=False),
@@ -105,7 +119,7 @@ class Home(Page):
             return
         self._decks, self._mock = Menu(), Prose()
         self._days = TextPanel("The days left", takes_focus=False)
-        self._roof = Panel("Your roof").add_class("if-tall")
+        self._roof = Panel("").add_class("if-tall")
         note = "recent answers, unaided"
         topics = Panel("Readiness", self._decks, self._mock, note=note, id="topics")
         self._plan_again()
@@ -144,10 +158,10 @@ class Home(Page):
         self._work.show([*gap, words.today_table(plan, left - _TODAY_CELLS, height // 3), *over])
         ahead, self._topics = days_ahead(plan), readiness(plan.progress)
         said = words.outlook(plan, ahead) or "No interview date yet. `p` sets one."
-        strip = [words.days_strip(plan, ahead, left), *prose(_SIGNS * len(gap), "muted")]
         days = words.days_table(plan, ahead[:height], left - 13)
         title = "The days ahead" if plan.progress.days_left is None else "The days left"
-        self._days.show([*strip, *gap, *prose(said), GAP, days], title)
+        self._days.show([words.days_strip(plan, ahead, left), *gap, *prose(said), GAP, days])
+        self._days.retitle(title, _SIGNS)
         self._decks.show(columns(readiness_rows(self._topics, right - 1)))
         self._mock.show([*gap, last_mock(plan.progress)])
         if gap:
@@ -163,15 +177,18 @@ class Home(Page):
         from drillroof.tui.widgets.chart_view import ChartView
         from drillroof.waves.cards import flagship
 
-        own = None
+        progress, own = self.study.progress(), None
         with suppress(DrillroofError):  # The roofline screen says what is wrong with a saved one.
             own = own_roof()
-        roof = own or find_roof(flagship(self.study.settings.vendor).name)
+        lesson = self.study.library.entries.get(f"lessons/{find_term('roofline').lesson}")
+        self._roof.remove_children()
+        if not own and lesson and not progress.is_met(lesson):
+            self._roof.mount(Prose(prose(_HOW_IT_WORKS)))
+            self._roof.retitle("How this works")
+            return
+        roof = own or find_roof(flagship(progress.settings.vendor).name)
         chart = Roofline(roofs=(chart_roof(roof, every_line=False),), banded=False)
-        if self._roof.children:
-            self._roof.query_one(ChartView).show(chart)
-        else:
-            self._roof.mount(ChartView(chart))
+        self._roof.mount(ChartView(chart))
         self._roof.retitle("Your roof", "" if own else "r, then m, measures yours")
 
     def on_option_list_option_selected(self, event: Menu.OptionSelected) -> None:

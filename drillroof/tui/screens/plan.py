@@ -23,7 +23,7 @@ _ASKS = {
     "level": "How well do you know GPUs?",
     "interview": "Interview date",
     "daily_minutes": "Minutes a day",
-    "vendor": "Whose cards and words?",
+    "vendor": "Whose GPUs and words?",
     "tracks": "Tracks",
 }
 _NOTES = {
@@ -31,6 +31,10 @@ _NOTES = {
     "daily_minutes": "From 5 to 480. A mock interview needs 15.",
     "vendor": "The two name some things differently, and questions will use your choice.",
 }
+_OPENING = (
+    "Lessons teach what makes GPU code fast, and short questions, called drills, make it stick. "
+    "`enter` skips any of these four."
+)
 _TITLE_CELLS, _DAYS_SHOWN = 42, 60
 
 
@@ -202,7 +206,7 @@ class WelcomePage(Dialog):
         super().__init__("Welcome")
 
     def body(self) -> ComposeResult:
-        opening = Prose([*prose("Four questions shape your plan. `enter` skips any of them."), GAP])
+        opening = Prose([*prose(_OPENING), GAP])
         self._form = _Form(self.study, "level", "interview", "daily_minutes", "vendor")
         yield Panel("Welcome to drillroof", opening, self._form)
 
