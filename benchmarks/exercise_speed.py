@@ -34,7 +34,7 @@ def check_s(name, source):
 
 def main():
     exercises = load_library([bundled("drills")]).exercises
-    sources = {entry.drill.id: entry.drill.kernel_step.solution for entry in exercises}
+    sources = {entry.drill.id: entry.drill.coding.solution for entry in exercises}
     times_s = {name: check_s(name, sources[name]) for name in sys.argv[1:] or sources}
     slowest = max(times_s, key=times_s.get)
     endless_s = check_s("reduce-tree", sources["reduce-tree"].replace("half > 0", "half >= 0"))

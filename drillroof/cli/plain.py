@@ -11,7 +11,7 @@ from drillroof.cli.output import progress_line, say, say_wrapped, show, warn
 from drillroof.decks.attempt import Ask, Attempt, Outcome, Posed, Request, Run, Show
 from drillroof.decks.marking import Mark
 from drillroof.decks.picture import LivePicture
-from drillroof.decks.steps.kernel import LIMIT_SOURCE_CHARACTERS, KernelStep
+from drillroof.decks.steps.kernel import LIMIT_SOURCE_CHARACTERS
 from drillroof.decks.steps.spoken import read_ticks
 from drillroof.errors import DrillroofError, UsageError
 from drillroof.files import read_text
@@ -171,10 +171,10 @@ def _write_kernel(practice: Practice, posed: Posed) -> None:
     from drillroof.bench.exercising import check_exercise
     from drillroof.views.exercise import checker_report, terms
 
-    draft = practice.draft
-    assert draft and isinstance(posed.step, KernelStep)
-    exercise, path = posed.step.exercise(), draft.path
-    show(terms(posed.step, practice.card))
+    draft, coding = practice.draft, posed.step.coding
+    assert draft and coding
+    exercise, path = coding.exercise(), draft.path
+    show(terms(coding, practice.card))
     try:
         draft.write(text := draft.read())
         show(listed("It stands as", text))

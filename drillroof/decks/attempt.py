@@ -43,7 +43,7 @@ class Posed:
     @property
     def source(self) -> str:
         """The model solution, if the step is answered with a source file."""
-        return (self.key or "") if (form := self.step.form) and form.way == "source" else ""
+        return coding.solution if (coding := self.step.coding) else ""
 
     @property
     def tokens(self) -> tuple[str, ...]:

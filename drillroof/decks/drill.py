@@ -20,7 +20,7 @@ from drillroof.decks.fields import (
     written_in,
 )
 from drillroof.decks.scope import Known, Scope
-from drillroof.decks.steps.base import MARK_NAMES, Step
+from drillroof.decks.steps.base import MARK_NAMES, CodingTask, Step
 from drillroof.decks.steps.bound import BoundStep
 from drillroof.decks.steps.choice import ChoiceStep
 from drillroof.decks.steps.formula import FormulaStep
@@ -154,9 +154,9 @@ class Drill(DeckTable, frozen=True, kw_only=True, dict=True):
         return any(step.needs_device for step in self.steps)
 
     @property
-    def kernel_step(self) -> KernelStep | None:
-        """The step that has the user write a kernel, which needs the `inspect` extra."""
-        return next((step for step in self.step if isinstance(step, KernelStep)), None)
+    def coding(self) -> CodingTask | None:
+        """The kernel that it has the user write, if it is a coding exercise."""
+        return next(filter(None, (step.coding for step in self.steps)), None)
 
     @cached_property
     def slips(self) -> frozenset[str]:

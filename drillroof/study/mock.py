@@ -84,7 +84,7 @@ def verdict_on(right: int, steps: int) -> str:
 
 def _drawbacks(entry: Entry, picked: Sequence[Entry]) -> tuple[bool, int]:
     """Whole kernels come first, to write or to read. Then come the decks used least so far."""
-    kernel = entry.drill.kernel_step
+    kernel = entry.drill.coding
     is_whole = kernel.task == "blank" if kernel else entry.deck.id == _READING_DECK
     return not is_whole, sum(e.deck is entry.deck for e in picked)
 

@@ -115,8 +115,8 @@ class Practice:
     def draft(self) -> Draft | None:
         """The file for the kernel in hand, if the question has one."""
         entry = self.attempt.question.entry if self.attempt else None
-        if entry and (step := entry.drill.kernel_step):
-            return draft_of(entry, step.starter_text, in_mock=not self.shows_marks)
+        if entry and (coding := entry.drill.coding):
+            return draft_of(entry, coding.starter, in_mock=not self.shows_marks)
         return None
 
     @property
@@ -226,7 +226,7 @@ class Practice:
         return self._report
 
     def _open(self, turn: Turn) -> None:
-        if turn.entry.drill.kernel_step:
+        if turn.entry.drill.coding:
             require_clang()
         seed = self._generator.randrange(_SEEDS) if turn.seed is None else turn.seed
         is_lab = turn.entry.drill.runs_kernels

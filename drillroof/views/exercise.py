@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from drillroof.chart.roofline import Point, Roofline, chart_roof
 from drillroof.decks.deck import Entry
-from drillroof.decks.steps.kernel import TASKS, KernelStep, in_cards_words
+from drillroof.decks.steps.base import CodingTask
+from drillroof.decks.steps.kernel import in_cards_words
 from drillroof.roofs.placement import Placement
 from drillroof.views.document import (
     GAP,
@@ -24,13 +25,14 @@ from drillroof.waves.exercise import Exercise, ExerciseReport
 _LEVELS = {1: "warm-up", 2: "typical", 3: "senior"}
 
 
-def terms(step: KernelStep, card: RuledCard) -> Iterator[Part]:
+def terms(coding: CodingTask, card: RuledCard) -> Iterator[Part]:
     """The goals, and the card by whose rules they are judged."""
-    goals = ", ".join(goal.name for goal in step.exercise().goals)
+    exercise = coding.exercise()
+    goals = ", ".join(goal.name for goal in exercise.goals)
     if goals:
         yield Paragraph([Span("Goals: ", "strong"), inline(f"{goals}.")])
     rules = f"Marked as on the {card.name}, where {card.rules.wave_lanes} threads run together."
-    both = " It must be correct with 32 and with 64." * step.any_wave
+    both = " It must be correct with 32 and with 64." * exercise.any_wave
     yield Paragraph(Span(rules + both, "muted"))
 
 
@@ -74,9 +76,9 @@ def short_id(entry: Entry) -> str:
 def exercise_rows(entries: Iterable[Entry]) -> Iterator[list[Words]]:
     """For each: its id, title, form, level and par."""
     for entry in entries:
-        step = entry.drill.kernel_step
-        assert step
-        about = (TASKS[step.task], _LEVELS[entry.drill.level], f"{step.minutes:g} min")
+        coding = entry.drill.coding
+        assert coding
+        about = (coding.title, _LEVELS[entry.drill.level], f"{coding.minutes:g} min")
         yield [
             Span(short_id(entry), "strong"),
             entry.drill.title,

@@ -7,7 +7,6 @@ from drillroof.decks.attempt import Attempt, Outcome, Posed
 from drillroof.decks.load.library import slip_title
 from drillroof.decks.picture import LivePicture
 from drillroof.decks.question import DrillError, Question
-from drillroof.decks.steps.kernel import KernelStep
 from drillroof.decks.steps.point import write_point
 from drillroof.expr.format import format_quantity
 from drillroof.study.planning.dates import write_date
@@ -151,8 +150,8 @@ def solution(attempt: Attempt) -> Iterator[Part]:
         if mark:
             yield _verdict(mark.verdict, outcome.headline)
             yield from _explained(mark.says, mark.slip, "", 4)
-        if isinstance(posed.step, KernelStep):
-            yield from listed("The starter", posed.step.starter_text)
+        if coding := posed.step.coding:
+            yield from listed("The starter", coding.starter)
             yield from listed("A model solution", posed.source)
         else:
             yield from prose(f"Answer: {posed.key}" if posed.key else "", indent=2)

@@ -41,7 +41,7 @@ def test_the_list_has_ids_titles_and_levels(run):
 
 
 def test_check_marks_a_file_by_the_cards_rules_and_records_nothing(run, write, home):
-    model = load_library().entries["code/transpose"].drill.kernel_step.solution
+    model = load_library().entries["code/transpose"].drill.coding.solution
     unpadded = write("\ufeff" + model.replace("[33]", "[32]").replace("\n", "\r\n"))
     result = run("code", "transpose", "--check", unpadded, "--gpu", "h100", "--json")
     report = json.loads(result.stdout)
@@ -79,7 +79,7 @@ def test_bad_usage_names_the_fix(run, arguments, status, said):
 
 
 def test_a_plain_round_checks_mends_counts_and_is_logged(run, write, home, tmp_path):
-    model = load_library().entries["code/reduce-race"].drill.kernel_step.solution
+    model = load_library().entries["code/reduce-race"].drill.coding.solution
     lines = ["hint", "hint", "", "nowhere.cu", write(model), "16 KiB", "1/4"]
     out = run("code", "reduce-race", "--plain", input="".join(f"{x}\n" for x in lines)).stdout
     said = " ".join(out.split())
@@ -161,7 +161,7 @@ def test_only_a_kernel_that_is_right_on_the_device_is_timed(write):
     from drillroof.waves.cards import flagship
 
     (entry,) = load_library().find(str(write(DECK, "mine.toml")))[1]
-    exercise = entry.drill.kernel_step.exercise()
+    exercise = entry.drill.coding.exercise()
     # A block may have more axes than its grid.
     exercise = replace(exercise, timed=replace(exercise.timed, block=(*exercise.timed.block, 1)))
     backend = open_backend("lanes", device_like(flagship()))

@@ -10,8 +10,8 @@ import pytest
 import tomli
 
 from drillroof.bench.worker.exercise import arguments, check
+from drillroof.decks.load.check import exercise_faults
 from drillroof.decks.load.library import load_library
-from drillroof.decks.load.proof import exercise_faults
 from drillroof.decks.steps.kernel import TASKS
 from drillroof.locations import bundled
 from drillroof.waves.cards import flagship, named_card
@@ -36,7 +36,7 @@ def cases(names):
 
 
 def exercise_of(name):
-    return ENTRIES[name].drill.kernel_step.exercise()
+    return ENTRIES[name].drill.coding.exercise()
 
 
 def report_on(exercise, text, card):
@@ -85,7 +85,7 @@ ANSWERS = {
 
 
 def test_there_are_enough_in_every_form_and_easier_ones_come_first():
-    steps = [entry.drill.kernel_step for entry in ENTRIES.values()]
+    steps = [step for entry in ENTRIES.values() for step in entry.drill.steps if step.coding]
     assert len(steps) >= 24 and {step.task for step in steps} == set(TASKS)
     assert all(step.more_hints and step.wrong and step.goals for step in steps)
     levels = [entry.drill.level for entry in ENTRIES.values()]

@@ -84,7 +84,7 @@ def _find(library: Library, name: str) -> Entry:
     entry = known.get(name.lower())
     if not entry and ("/" in name or ".toml" in name):
         entry = next(iter(library.find(name)[1]), None)
-    if not entry or not entry.drill.kernel_step:
+    if not entry or not entry.drill.coding:
         raise UsageError(f'There is no exercise "{name}". {suggest(name, known)}')
     if faults := static_faults(entry):
         raise DrillroofError("\n".join(faults))
@@ -94,14 +94,14 @@ def _find(library: Library, name: str) -> Entry:
 def _check(
     entry: Entry, path: Path, card: RuledCard, timed: bool, device: str | None, as_json: bool
 ) -> None:
-    step, text = entry.drill.kernel_step, read_text(path, LIMIT_SOURCE_CHARACTERS)
-    assert step
-    exercise = step.exercise()
+    coding, text = entry.drill.coding, read_text(path, LIMIT_SOURCE_CHARACTERS)
+    assert coding
+    exercise = coding.exercise()
     with progress_line() as on_progress:
         report = check_exercise(exercise, text, card, path, on_progress=on_progress)
     document = view.report_json(entry, report)
     if not as_json:
-        show([*view.terms(step, card), GAP, *view.checker_report(report, exercise)])
+        show([*view.terms(coding, card), GAP, *view.checker_report(report, exercise)])
     if timed and report.correct:
         with progress_line() as on_progress:
             placement = place_exercise(exercise, text, device, on_progress=on_progress)

@@ -12,10 +12,9 @@ from drillroof.cli.output import complain, progress_line, say, say_json, show, w
 from drillroof.decks.attempt import Attempt, Outcome
 from drillroof.decks.deck import Entry
 from drillroof.decks.glossary import Vendor
-from drillroof.decks.load.check import DRAWS, check_deck
+from drillroof.decks.load.check import DRAWS, check_deck, exercise_faults
 from drillroof.decks.load.library import load_library, user_decks_dir
 from drillroof.decks.load.order import order_faults
-from drillroof.decks.load.proof import exercise_faults
 from drillroof.decks.question import draw
 from drillroof.errors import DrillroofError, UsageError
 from drillroof.locations import bundled
@@ -110,7 +109,7 @@ def check(specs: tuple[str, ...], draws: int) -> None:
     cures = {slip for deck in library.decks.values() for slip in deck.slips}
     for deck, chosen in decks:
         found = [*check_deck(deck, cures, draws), *order_faults(deck, library.entries)]
-        exercises, not_run = [entry for entry in chosen if entry.drill.kernel_step], ""
+        exercises, not_run = [entry for entry in chosen if entry.drill.coding], ""
         if exercises and not available():
             not_run = '. Its kernels were not run: that needs pip install ".[all]"'
         elif exercises and not specs and deck.file.path.is_relative_to(bundled("drills")):

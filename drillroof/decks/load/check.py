@@ -18,8 +18,8 @@ from drillroof.decks.load.wording import Proofreader
 from drillroof.decks.marking import Mark, mark_answer
 from drillroof.decks.question import DrillError, Question, blaming, draw
 from drillroof.decks.scope import Scope
-from drillroof.decks.steps.base import Mistake, Step
-from drillroof.errors import suggest
+from drillroof.decks.steps.base import Checker, Mistake, Step
+from drillroof.errors import DrillroofError, suggest
 from drillroof.expr.syntax import ExprError
 from drillroof.operators.work import Work
 from drillroof.roofs import placement
@@ -54,6 +54,16 @@ def check_deck(deck: Deck, cures: set[str], draws: int = DRAWS) -> list[str]:
         faults += _slips_without_cure(entry, cured)
         faults += static_faults(entry) or _drawn_faults(entry, draws)
     return faults
+
+
+def exercise_faults(entry: Entry, check: Checker) -> Iterator[str]:
+    """What running the kernels of a coding exercise shows to be wrong with it."""
+    for index, step in enumerate(() if static_faults(entry) else entry.drill.steps):
+        try:
+            for key, message in step.proof_faults(check):
+                yield entry.fault(("step", index, key), message)
+        except DrillroofError as error:
+            yield entry.fault(("step", index, "solution"), str(error))
 
 
 def made_up_placement(roof: Roof, generator: random.Random) -> placement.PlacementRecord:

@@ -63,7 +63,7 @@ class Library:
     @property
     def exercises(self) -> list[Entry]:
         """The drills that have the user write a kernel."""
-        return [entry for entry in self.entries.values() if entry.drill.kernel_step]
+        return [entry for entry in self.entries.values() if entry.drill.coding]
 
     def before(self, entry: Entry) -> frozenset[Entry]:
         """All that a drill comes after, directly or not."""

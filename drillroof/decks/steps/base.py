@@ -6,7 +6,7 @@ An answer is marked last, so its marking can read what the job found.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Generic, Literal, Protocol, TypeAlias, TypeVar, cast
 
@@ -20,11 +20,14 @@ from drillroof.roofs.placement import PlacementRecord
 from drillroof.roofs.roof import Roof
 
 if TYPE_CHECKING:
+    from drillroof.waves.cards import RuledCard
     from drillroof.waves.exercise import Exercise, ExerciseReport
 
 Answer = TypeVar("Answer")
 # What a step has the user do. A mock is put together from these.
 Skill: TypeAlias = Literal["recall", "calculate", "diagnose", "explain", "write"]
+# Runs a source as the answer to an exercise, by the rules of a card.
+Checker: TypeAlias = Callable[["Exercise", str, "RuledCard"], "ExerciseReport"]
 
 # What later steps can read of any step's mark, each as `ID.NAME`.
 MARK_NAMES = ("right", "missed", "slip")
@@ -73,6 +76,19 @@ class Cue:
     button: str
     # If above zero, the wait is timed, and the app ends it after this long.
     seconds: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class CodingTask:
+    """A kernel to write. `task` is its form as a deck names it, and `title` the same in words."""
+
+    task: str
+    title: str
+    minutes: float
+    starter: str
+    solution: str
+    # Works out what the checker runs. It raises ExprError for a step that has faults.
+    exercise: Callable[[], "Exercise"]
 
 
 class KernelRunner(Protocol):
@@ -154,6 +170,11 @@ class Step(DeckTable, Generic[Answer], tag_field="kind", frozen=True, kw_only=Tr
     @property
     def form(self) -> Form | None:
         """How it is answered. With None, it takes no answer and is neither marked nor logged."""
+        return None
+
+    @property
+    def coding(self) -> CodingTask | None:
+        """The kernel that it has the user write, if any. That needs the `inspect` extra."""
         return None
 
     @property
@@ -280,6 +301,10 @@ class Step(DeckTable, Generic[Answer], tag_field="kind", frozen=True, kw_only=Tr
 
     def drawn_faults(self, scope: Scope, *, measured: bool) -> Iterable[tuple[str, str]]:
         """As `faults`, for one draw. `measured` says whether a job came before it."""
+        return ()
+
+    def proof_faults(self, check: Checker) -> Iterable[tuple[str, str]]:
+        """As `faults`, for those that only running its own kernels shows."""
         return ()
 
 

@@ -12,7 +12,15 @@ import msgspec
 from drillroof.decks.fields import DeckTable, Source, formula
 from drillroof.decks.glossary import in_words_of, vendors_in
 from drillroof.decks.scope import Scope
-from drillroof.decks.steps.base import Form, JobResult, KernelRunner, Skill, Step
+from drillroof.decks.steps.base import (
+    Checker,
+    CodingTask,
+    Form,
+    JobResult,
+    KernelRunner,
+    Skill,
+    Step,
+)
 from drillroof.errors import suggest
 from drillroof.expr.syntax import ExprError
 
@@ -108,6 +116,11 @@ class KernelStep(Step[Submission], tag="kernel", frozen=True, kw_only=True):
         return Form("a HIP or CUDA source file", "source")
 
     @property
+    def coding(self) -> CodingTask:
+        title, starter = TASKS[self.task], self._starter_text
+        return CodingTask(self.task, title, self.minutes, starter, self.solution, self._exercise)
+
+    @property
     def skill(self) -> Skill:
         return "write"
 
@@ -116,11 +129,11 @@ class KernelStep(Step[Submission], tag="kernel", frozen=True, kw_only=True):
         return (*super().hints, *self.more_hints)
 
     @property
-    def starter_text(self) -> str:
+    def _starter_text(self) -> str:
         """The source that the user begins with."""
         return self.starter if isinstance(self.starter, str) else self._changed(self.starter)
 
-    def exercise(self) -> "Exercise":
+    def _exercise(self) -> "Exercise":
         """It in plain numbers, for the checker. Raises ExprError if a formula fails."""
         from drillroof.waves.exercise import MEASURES, Exercise, Goal
 
@@ -139,7 +152,7 @@ class KernelStep(Step[Submission], tag="kernel", frozen=True, kw_only=True):
         )
 
     def run(self, runner: KernelRunner, scope: Scope, typed: str) -> JobResult:
-        exercise = self.exercise()
+        exercise = self._exercise()
         report, launch = in_cards_words(runner.check(exercise, typed)), exercise.counted
         met, goals = sum(goal.met for goal in report.goals), len(report.goals)
         part = _CORRECT_SCORE * ((self.task != "fast") + met / max(goals, 1))
@@ -187,15 +200,15 @@ class KernelStep(Step[Submission], tag="kernel", frozen=True, kw_only=True):
     def remark(self, answer: Submission, scope: Scope) -> str:
         return answer.says
 
-    def planted(self) -> list[str]:
+    def _planted(self) -> list[str]:
         """The source of each wrong answer."""
         return [self._changed([(each.change, each.to)]) for each in self.wrong]
 
     def faults(self) -> Iterable[tuple[str, str]]:
         from drillroof.waves.exercise import MEASURES
 
-        sources = [("starter", self.starter_text), ("solution", self.solution)]
-        for key, text in (*sources, *(("wrong", each) for each in self.planted())):
+        sources = [("starter", self._starter_text), ("solution", self.solution)]
+        for key, text in (*sources, *(("wrong", each) for each in self._planted())):
             if found := _READS_A_FILE.search(re.sub(r"\\\s*\n", "", text)):
                 yield key, f'It has the word "{found[0]}", and a deck may read no file. Reword it.'
         for key, piece in (
@@ -218,6 +231,30 @@ class KernelStep(Step[Submission], tag="kernel", frozen=True, kw_only=True):
         else:
             yield from self._size_faults()
 
+    def proof_faults(self, check: Checker) -> Iterable[tuple[str, str]]:
+        """On each vendor's flagship, the solution must pass. Its starter and wrong answers fail."""
+        from drillroof.waves.cards import FLAGSHIPS, flagship
+
+        exercise = self._exercise()
+        for card in map(flagship, FLAGSHIPS):
+            for _, message in check(exercise, self.solution, card).complaints:
+                yield "solution", f"The solution does not pass on {card.name}. {message}"
+            starter = check(exercise, self._starter_text, card)
+            if starter.fast:
+                yield (
+                    "starter",
+                    f"The starter already passes on {card.name}. Leave work to do.",
+                )
+            elif starter.correct != (self.task == "fast"):
+                state = "correct" if starter.correct else f"not correct ({starter.problems[0][1]})"
+                cause = f"The starter is {state} on {card.name}"
+                yield "task", f'{cause}. It must be correct if, and only if, the task is "fast".'
+        for wrong, text in zip(self.wrong, self._planted(), strict=True):
+            said = " ".join(message for _, message in check(exercise, text, flagship()).complaints)
+            if not said or wrong.fails not in said:
+                cause = f"fails in another way: {said}" if said else "passes. Add a size or a goal."
+                yield "wrong", f'The wrong answer "{wrong.to or wrong.change}" {cause}'
+
     def _changed(self, changes: Iterable[tuple[str, str]]) -> str:
         text = self.solution
         for piece, new in changes:
@@ -226,7 +263,7 @@ class KernelStep(Step[Submission], tag="kernel", frozen=True, kw_only=True):
 
     def _size_faults(self) -> Iterable[tuple[str, str]]:
         try:
-            exercise = self.exercise()
+            exercise = self._exercise()
         except (ExprError, OverflowError, ValueError) as error:
             yield "counted", f"A size cannot be worked out. {error}"
             return

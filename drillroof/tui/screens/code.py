@@ -10,7 +10,7 @@ from textual.containers import Container
 from drillroof.bench.exercising import place_exercise
 from drillroof.decks.attempt import Outcome
 from drillroof.decks.fields import reflow
-from drillroof.decks.steps.kernel import KernelStep
+from drillroof.decks.load.validate import static_faults
 from drillroof.errors import DrillroofError
 from drillroof.roofs.lookup import pinned_roof
 from drillroof.roofs.placement import Placement
@@ -58,13 +58,14 @@ class ExercisesPage(Page):
         )
 
     def on_option_list_option_highlighted(self, event: Menu.OptionHighlighted) -> None:
-        drill = self.study.library.exercises[event.option_index].drill
-        assert drill.kernel_step
+        entry = self.study.library.exercises[event.option_index]
+        drill = entry.drill
+        assert drill.coding
         parts = prose(reflow(drill.prompt))
-        if not any(drill.kernel_step.faults()):
+        if not static_faults(entry):
             card = card_for(pinned_roof(), self.study.settings.vendor)
-            parts += [GAP, *terms(drill.kernel_step, card), GAP]
-            parts.append(Code(drill.kernel_step.starter_text.strip(), "cuda"))
+            parts += [GAP, *terms(drill.coding, card), GAP]
+            parts.append(Code(drill.coding.starter.strip(), "cuda"))
         self._about.show(parts, drill.title)
 
     def on_option_list_option_selected(self, event: Menu.OptionSelected) -> None:
@@ -95,14 +96,14 @@ class SolutionPage(Page):
 
     def __init__(self, outcome: Outcome) -> None:
         super().__init__("Model solution")
-        assert isinstance(outcome.posed.step, KernelStep)
-        self._outcome, self._step, self._job = outcome, outcome.posed.step, Job()
+        assert outcome.posed.step.coding
+        self._outcome, self._coding, self._job = outcome, outcome.posed.step.coding, Job()
 
     def body(self) -> ComposeResult:
         outcome = self._outcome
         sources = {
             f"Yours: {outcome.answer_shown}": outcome.typed,
-            "The model": self._step.solution,
+            "The model": self._coding.solution,
         }
         panels = (TextPanel(k, [Code(v.strip(), "cuda", 1)]) for k, v in sources.items() if v)
         yield Container(*panels, id="pair")
@@ -117,7 +118,7 @@ class SolutionPage(Page):
     def action_time(self) -> None:
         from drillroof.tui.screens.reader import Reader
 
-        exercise = self._step.exercise()
+        exercise = self._coding.exercise()
 
         def show(placement: Placement) -> None:
             self.app.push_screen(Reader("On your GPU", on_the_roofline(exercise, placement)))

@@ -12,7 +12,7 @@ from textual.binding import Binding, BindingType
 
 from drillroof.bench.exercising import check_exercise
 from drillroof.bench.inspecting import InspectedKernel
-from drillroof.decks.steps.kernel import TASKS, KernelStep, in_cards_words
+from drillroof.decks.steps.kernel import in_cards_words
 from drillroof.errors import DrillroofError
 from drillroof.study.practice import Practice
 from drillroof.study.report import clock_text
@@ -70,14 +70,15 @@ class EditorPage(Page):
 
     def __init__(self, practice: Practice, then: Callable[[str | None], None]) -> None:
         attempt, posed = practice.attempt, practice.current
-        assert attempt and posed and isinstance(posed.step, KernelStep) and practice.draft
+        assert attempt and posed and posed.step.coding and practice.draft
+        coding = posed.step.coding
         self._heading = attempt.question.title if practice.shows_marks else practice.title
         super().__init__(self._heading)
         self._practice, self._then, self._draft = practice, then, practice.draft
-        self._exercise, self._form = posed.step.exercise(), TASKS[posed.step.task]
+        self._exercise, self._form = coding.exercise(), coding.title
         self._brief: list[Part] = [
             *(*prompt(attempt.question.prompt, attempt.question.code), GAP, *reading(posed)),
-            *(*prose(posed.ask, "strong"), *terms(posed.step, practice.card)),
+            *(*prose(posed.ask, "strong"), *terms(coding, practice.card)),
         ]
         self._editor, self._job, self._said = Editor(), Job(), Prose()
         self._task_panel = TextPanel("Task", self._brief, takes_focus=False, id="task")
