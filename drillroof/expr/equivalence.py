@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 
 from drillroof.expr.evaluate import FUNCTIONS, OPERATORS, as_number, evaluate, settled
 from drillroof.expr.syntax import ExprError
-from drillroof.expr.tree import COMPARISONS, Call, Chain, Name, Node, children, names_in
+from drillroof.expr.tree import COMPARISONS, Call, Chain, Name, Node, names_in, nodes_in
 from drillroof.expr.units import Unit
 
 _Sample: TypeAlias = Mapping[str, float]
@@ -49,7 +49,7 @@ def same_function(answer: Node, key: Node) -> bool:
     if answer == key:
         return True
     # A form such as (n^2 - 1)/(n - 1) may have no value at an edge, and still be equal.
-    edges = _around_switches([*_nodes(key), *_nodes(answer)], defined, generator)
+    edges = _around_switches([*nodes_in(key), *nodes_in(answer)], defined, generator)
     return all(
         None in (_at(key, edge), _at(answer, edge)) or _agree(answer, key, edge) for edge in edges
     )
@@ -130,12 +130,6 @@ def _is_past(switch: _Switch, start: _Sample, name: str, value: float) -> bool |
 
 def _symbols(switch: _Switch) -> list[str]:
     return sorted({name for side in switch for name in names_in(side)})
-
-
-def _nodes(node: Node) -> Iterator[Node]:
-    yield node
-    for child in children(node):
-        yield from _nodes(child)
 
 
 def _at(node: Node, sample: _Sample) -> float | None:

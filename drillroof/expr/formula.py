@@ -13,7 +13,7 @@ from drillroof.expr.syntax import (
     parse,
     tokenize,
 )
-from drillroof.expr.tree import Token, names_in
+from drillroof.expr.tree import Token, names_in, nodes_in
 
 IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*"
 KEYWORDS = ("and", "or", "not")
@@ -32,13 +32,10 @@ class Formula:
         self.tree = parse(tokenize(checked_length(text), _vocabulary), whiteboard=False)
         self.names = frozenset(names_in(self.tree))
 
-    def __repr__(self) -> str:
-        return f"Formula({self.text!r})"
-
     @property
     def phrases(self) -> list[str]:
         """The quoted phrases in it."""
-        return [phrase[1:-1] for phrase in _PHRASE.findall(self.text)]
+        return [node for node in nodes_in(self.tree) if isinstance(node, str)]
 
     def evaluate(self, values: Mapping[str, float]) -> float:
         """Its number, given the value of each name. Truth is 1 or 0."""

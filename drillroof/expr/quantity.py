@@ -19,8 +19,13 @@ from drillroof.expr.units import (
     describe,
     unit_word,
 )
-from drillroof.expr.wording import as_billions, plain_wording, refuse_lookalikes
-from drillroof.expr.words import stated_symbols, with_symbols
+from drillroof.expr.wording import (
+    as_billions,
+    plain_wording,
+    refuse_lookalikes,
+    stated_symbols,
+    with_symbols,
+)
 
 _EXPONENT = r"(?:[eE][+-]?[0-9]+)?"
 _GROUPED = r"[1-9][0-9]{0,2}(?P<gap>[%s])[0-9]{3}(?:(?P=gap)[0-9]{3})*(?![0-9])(?:\.[0-9]*)?"

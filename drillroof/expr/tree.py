@@ -56,9 +56,13 @@ def children(node: Node) -> tuple[Node, ...]:
     return node.arguments if isinstance(node, Call) else ()
 
 
+def nodes_in(node: Node) -> Iterator[Node]:
+    """A node and all those below it."""
+    yield node
+    for child in children(node):
+        yield from nodes_in(child)
+
+
 def names_in(node: Node) -> Iterator[str]:
     """Every name that a tree reads."""
-    if isinstance(node, Name):
-        yield node.name
-    for child in children(node):
-        yield from names_in(child)
+    return (each.name for each in nodes_in(node) if isinstance(each, Name))

@@ -1,11 +1,52 @@
-"""How people word an answer, reduced to what the grammar reads, or refused where it is unclear."""
+"""How people word an answer, reduced to what the grammar reads, or refused where it is unclear.
+
+That covers numbers in words, turns of phrase, and the symbols that the question gave values.
+"""
 
 import re
+from collections.abc import Mapping
+from functools import lru_cache
 
-from drillroof.expr.syntax import ExprError
-from drillroof.expr.units import BYTE, FLOP, MULTIPLIER_PATTERN, PER_S, PLAIN, Unit
-from drillroof.expr.words import numbers_in_digits
+from drillroof.expr.syntax import ARITY, ExprError
+from drillroof.expr.units import (
+    BYTE,
+    FLOP,
+    MULTIPLIER_PATTERN,
+    MULTIPLIERS,
+    PER_S,
+    PLAIN,
+    Unit,
+    unit_word,
+)
 
+_SMALL = (
+    *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"),
+    *("eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen"),
+    "nineteen",
+)
+_TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL)}
+NUMBER_WORDS |= {w: 10 * n for n, w in enumerate(_TENS, 2)}
+_PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6, "eighth": 8}
+_PARTS |= {"tenth": 10, "twelfth": 12, "sixteenth": 16}
+_TIMES = {"once": 1, "twice": 2, "double": 2, "triple": 3, "quadruple": 4}
+
+_DIGIT = "|".join(_SMALL[:10])
+_UNDER_100 = rf"(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(_SMALL)}"
+_SPELT = re.compile(
+    rf"(?i)\b(?:(?:(?P<hundreds>{_UNDER_100}|a) )?(?P<hundred>hundred)(?: and)?"
+    rf"(?: (?P<rest>{_UNDER_100}))?|(?P<small>{_UNDER_100}))"
+    rf"(?: point(?P<decimals>(?: (?:{_DIGIT}))+))?(?:\b|(?=fold))"
+)
+_FRACTION = re.compile(
+    rf"(?i)(?<![\w.])(?:(?P<whole>[0-9]+) and )?(?:(?:(?P<count>[0-9]+)|an?)[- ])?"
+    rf"(?P<part>{'|'.join(_PARTS)})s?\b(?: (?:of )?an?\b)?"
+)
+_STATED = re.compile(
+    r"(?<![\w.])(?P<symbols>(?:[A-Za-z][A-Za-z_]{0,11} = )+)"
+    r"(?P<number>[0-9]++(?:,[0-9]{3})*+(?:\.[0-9]+)?+(?:[e^]-?[0-9]+)?+)(?! ?[-+*/x] ?[0-9(])"
+    r"(?P<after> ?(?P<word>%|[^\W\d]+)(?:/[sB]\b)?)?"
+)
 _SCALE_WORDS = "thousand|million|billion|trillion"
 _PREFIX_WORDS = "kilo|mega|giga|tera|peta|exa|kibi|mebi|gibi|tebi|nano|micro|milli"
 
@@ -59,3 +100,60 @@ def as_billions(text: str, wanted: Unit) -> str | None:
     billions, count = re.subn(r"(?<=[0-9])[Bb]\b", "bn", text)
     is_factor = count == 1 and not re.search("[-+/^]|[0-9,]{4}", text)
     return billions if is_factor and wanted.dimensions & {FLOP, BYTE} else None
+
+
+def numbers_in_digits(text: str) -> str:
+    """`twenty-four` as `24`, `two thirds` as `0.666…`, `half a million` as `0.5 million`."""
+    text = _FRACTION.sub(_decimal, _SPELT.sub(_digits, text))
+    text = re.sub(r"(?i)\ba (?=thousand|[mb]illion|trillion)", "1 ", text)
+    return f"{_TIMES[text.lower()]}x" if text.lower() in _TIMES else text
+
+
+def _digits(found: re.Match[str]) -> str:
+    def worth(words: str | None) -> list[int]:
+        return [NUMBER_WORDS.get(word, 1) for word in re.findall(r"\w+", (words or "").casefold())]
+
+    hundreds = sum(worth(found["hundreds"] or "one")) if found["hundred"] else 0
+    whole = 100 * hundreds + sum(worth(found["rest"] or found["small"]))
+    return f"{whole}.{''.join(map(str, worth(found['decimals'])))}".rstrip(".")
+
+
+def _decimal(found: re.Match[str]) -> str:
+    parts = _PARTS.get(found["part"].casefold())
+    if not parts:
+        return found[0]
+    return f"{float(found['whole'] or 0) + float(found['count'] or 1) / parts:.15g}"
+
+
+@lru_cache(maxsize=256)
+def stated_symbols(text: str) -> Mapping[str, str]:
+    """The symbols to which a question gives one value, as in `M = N = 4096`, with that value."""
+    values: dict[str, set[str]] = {}
+    for found in _STATED.finditer(text):
+        unit = unit_word(found["word"] or "")
+        is_scaled = found["word"] in MULTIPLIERS or (
+            unit and (unit.scale != 1 or PLAIN not in unit.dimensions)
+        )
+        value = found["number"].replace(",", "") + (found["after"] if is_scaled else "")
+        for symbol in found["symbols"].split(" = ")[:-1]:
+            values.setdefault(symbol, set()).add(value)
+    return {symbol: min(given) for symbol, given in values.items() if len(given) == 1}
+
+
+def with_symbols(text: str, symbols: Mapping[str, str]) -> str:
+    """The text with each symbol's value in its place: `2MN` becomes `2(8)(64)`."""
+    values = {name.swapcase(): value for name, value in symbols.items()} | dict(symbols)
+    any_symbol = "|".join(sorted(values, key=len, reverse=True))
+
+    def replace(found: re.Match[str]) -> str:
+        word, before = found[0], text[: found.start()]
+        # `2 MB` and the s of `TB/s` are units, even where M, B and s are symbols.
+        above = re.search(r"([^\W\d]{2,})/$", before)
+        is_unit = unit_word(word) and (
+            (above and unit_word(above[1])) or (len(word) > 1 and re.search(r"[\w)] $", before))
+        )
+        if is_unit or word in ARITY or not re.fullmatch(rf"(?:{any_symbol}|x)++", word):
+            return word
+        return re.sub(any_symbol, lambda symbol: f"({values[symbol[0]]})", word)
+
+    return re.sub(r"[^\W\d]+", replace, text) if symbols else text

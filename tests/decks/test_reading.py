@@ -8,8 +8,8 @@ from drillroof.decks.attempt import Attempt
 from drillroof.decks.load.library import load_library
 from drillroof.decks.load.read import load_deck
 from drillroof.decks.question import draw
-from drillroof.decks.steps.base import read_options
 from drillroof.decks.steps.point import read_point
+from drillroof.expr.options import read_options
 from drillroof.expr.syntax import ExprError
 from drillroof.locations import bundled
 

@@ -14,8 +14,8 @@ from drillroof.chart.roofline import Roofline
 from drillroof.decks.fields import DeckTable, FormulaField, Id, Place, TextField
 from drillroof.decks.picture import StepPicture
 from drillroof.decks.scope import Known, Scope
-from drillroof.expr.syntax import ExprError, checked_length
-from drillroof.expr.words import named_option
+from drillroof.expr.options import read_options
+from drillroof.expr.syntax import ExprError
 from drillroof.roofs.placement import PlacementRecord
 from drillroof.roofs.roof import Roof
 
@@ -31,8 +31,6 @@ Checker: TypeAlias = Callable[["Exercise", str, "RuledCard"], "ExerciseReport"]
 
 # What later steps can read of any step's mark, each as `ID.NAME`.
 MARK_NAMES = ("right", "missed", "slip")
-LETTERS = "abcdefghij"
-_SEPARATOR = r"\b(?:and|then)\b|->|[,;<>&+→]"
 _ACRONYMS = re.compile(r"(?i)\b(flop|kv|lds|mfu|hfu|dram|l2|gemm|gpu|vgpr|cu|sm|simd)(s?)\b")
 
 
@@ -306,46 +304,3 @@ class Step(DeckTable, Generic[Answer], tag_field="kind", frozen=True, kw_only=Tr
     def proof_faults(self, check: Checker) -> Iterable[tuple[str, str]]:
         """As `faults`, for those that only running its own kernels shows."""
         return ()
-
-
-def read_options(text: str, options: Sequence[str]) -> list[int]:
-    """Positions in a lettered list, from `a c`, `a and c`, `ac`, or the options' own words."""
-    letters = without_separators(checked_length(text))
-    own_letters = LETTERS[: len(options)]
-    # One word such as `cab` may be both letters and an option's name.
-    is_word = re.fullmatch(r"\s*\w\w+\s*", text)
-    if is_word and (at := named_option(text, options, whole=True)) is not None:
-        return [at]
-    if letters and set(letters) <= set(own_letters) and len(set(letters)) == len(letters):
-        return [LETTERS.index(letter) for letter in letters]
-    # The text may be one name, names with separators between them, or a word for each.
-    words = re.sub(_SEPARATOR, " ", text).split()
-    for found in (
-        [_option(text.strip(), options)],
-        [_option(name.strip(), options) for name in re.split(_SEPARATOR, text) if name.strip()],
-        # A part of a name will do only in a list of them all, lest one phrase be taken for two.
-        [named_option(word, options, whole=len(words) < len(options)) for word in words],
-    ):
-        if found and None not in found and len(set(found)) == len(found):
-            return cast(list[int], found)
-    raise ExprError(
-        f"Use the letters a to {own_letters[-1]}, or words that name one option, each at most once."
-    )
-
-
-def _option(name: str, options: Sequence[str]) -> int | None:
-    """The option that `b`, `option b`, `b) Registers` or `registers` means."""
-    lettered = re.fullmatch(r"(?is)(?:option )?\(?([a-j])(?:[).:]\s*(.*))?", name)
-    if lettered and (at := LETTERS.find(lettered[1].lower())) in range(len(options)):
-        return at if not lettered[2] or named_option(lettered[2], options) == at else None
-    return named_option(name, options)
-
-
-def without_separators(text: str) -> str:
-    """A typed list of letters or digits, with nothing between them."""
-    return re.sub(r"\b(?:and|then)\b|->|[\s,;<>.()&→]", "", text.lower())
-
-
-def write_letters(positions: Iterable[int]) -> str:
-    """`a c`."""
-    return " ".join(LETTERS[position] for position in positions)

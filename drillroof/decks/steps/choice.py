@@ -8,16 +8,9 @@ import msgspec
 
 from drillroof.decks.fields import DeckTable, Id, Place, TextField
 from drillroof.decks.scope import Known, Scope
-from drillroof.decks.steps.base import (
-    LETTERS,
-    MARK_NAMES,
-    Form,
-    Mistake,
-    Step,
-    read_options,
-    write_letters,
-)
+from drillroof.decks.steps.base import MARK_NAMES, Form, Mistake, Step
 from drillroof.expr.formula import IDENTIFIER
+from drillroof.expr.options import LETTERS, read_options, write_letters
 from drillroof.expr.syntax import ExprError
 
 # Positions in the shuffled list.

@@ -5,7 +5,8 @@ from typing import Annotated, TypeAlias
 import msgspec
 
 from drillroof.decks.scope import Scope
-from drillroof.decks.steps.base import LETTERS, Form, Step, read_options, write_letters
+from drillroof.decks.steps.base import Form, Step
+from drillroof.expr.options import LETTERS, read_options, write_letters
 from drillroof.expr.syntax import ExprError
 
 # Positions in the shuffled list, first to last.

@@ -7,9 +7,10 @@ import msgspec
 
 from drillroof.decks.fields import TextField
 from drillroof.decks.scope import Scope
-from drillroof.decks.steps.base import Cue, Form, Skill, Step, without_separators
+from drillroof.decks.steps.base import Cue, Form, Skill, Step
+from drillroof.expr.options import without_separators
 from drillroof.expr.syntax import ExprError
-from drillroof.expr.words import numbers_in_digits
+from drillroof.expr.wording import numbers_in_digits
 
 # Positions in the rubric.
 Ticks: TypeAlias = frozenset[int]
