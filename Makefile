@@ -16,8 +16,8 @@ test: $(READY)
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	for platform in linux darwin win32; do $(BIN)/mypy --platform $$platform || exit 1; done
-	$(BIN)/mypy --explicit-package-bases scripts/check_kernels scripts/screenshots.py
+	$(BIN)/mypy
+	for platform in darwin win32; do $(BIN)/mypy --platform $$platform drillroof || exit 1; done
 	$(BIN)/lint-imports
 
 check-kernels: $(READY)
@@ -61,6 +61,6 @@ $(READY): pyproject.toml uv.lock | $(UV)
 $(UV):
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "drillroof needs Python 3.11 or newer. Name one: make PYTHON=python3.12"; exit 1; }
-	@echo "Setting up $(VENV), once."
+	@echo "Setting up $(VENV). This takes about a minute, once."
 	@$(PYTHON) -m venv .tools/uv
 	@.tools/uv/bin/python -m pip install --quiet --disable-pip-version-check uv==0.13.15

@@ -19,12 +19,12 @@ from drillroof.locations import bundled
 TARGET_S = 3.0
 
 
-def check_s(name, source):
+def check_s(name: str, source: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "kernel.hip"
         path.write_text(source, encoding="utf-8")
         started_s, before = time.perf_counter(), os.times()
-        command = [sys.executable, "-m", "drillroof", "code", name, "--check", path, "--json"]
+        command = [sys.executable, "-m", "drillroof", "code", name, "--check", str(path), "--json"]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         assert done.stdout, done.stderr
         wall_s, cpu_s = time.perf_counter() - started_s, sum(os.times()[2:4]) - sum(before[2:4])
@@ -32,11 +32,11 @@ def check_s(name, source):
         return wall_s
 
 
-def main():
+def main() -> bool:
     exercises = load_library([bundled("drills")]).exercises
-    sources = {entry.drill.id: entry.drill.coding.solution for entry in exercises}
+    sources = {e.drill.id: task.solution for e in exercises if (task := e.drill.coding)}
     times_s = {name: check_s(name, sources[name]) for name in sys.argv[1:] or sources}
-    slowest = max(times_s, key=times_s.get)
+    slowest = max(times_s, key=times_s.__getitem__)
     endless_s = check_s("reduce-tree", sources["reduce-tree"].replace("half > 0", "half >= 0"))
     print(f"Median of {len(times_s)} solutions: {statistics.median(times_s.values()):.2f} s")
     print(f"Slowest, {slowest}: {times_s[slowest]:.2f} s")

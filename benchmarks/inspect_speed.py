@@ -67,14 +67,15 @@ CASES = {
 }
 
 
-def run(path, case):
+def run(path: Path, case: str) -> tuple[float, float, float, str]:
     """Seconds by the clock and on the CPU, the largest process's megabytes, and the outcome."""
     kernel, grid, block, *values = case.split()
-    command = [sys.executable, "-m", "drillroof", "inspect", path, "--json", "--gpu", "mi300x"]
+    command = [sys.executable, "-m", "drillroof", "inspect", str(path), "--json", "--gpu", "mi300x"]
     command += ["--kernel", kernel, "--grid", grid, "--block", block]
     command += [word for value in values for word in ("--arg", value)]
     started_s = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+    assert process.stdout
     printed = process.stdout.read()
     _, _, usage = os.wait4(process.pid, 0)
     wall_s = time.perf_counter() - started_s
@@ -83,7 +84,7 @@ def run(path, case):
     return wall_s, usage.ru_utime + usage.ru_stime, megabytes, ", ".join(faults)
 
 
-def main():
+def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["DRILLROOF_HOME"] = folder
         path = Path(folder) / "kernels.hip"
@@ -91,7 +92,9 @@ def main():
         print(f"{'':32}{'Wall s':>8}{'CPU s':>8}{'MB':>6}")
         for name, case in CASES.items():
             runs = [run(path, case) for _ in range(3 if name.endswith("lanes") else 1)]
-            wall_s, cpu_s, megabytes = (statistics.median(r[n] for r in runs) for n in range(3))
+            wall_s, cpu_s, megabytes = map(
+                statistics.median, zip(*(r[:3] for r in runs), strict=True)
+            )
             print(f"{name:32}{wall_s:8.2f}{cpu_s:8.2f}{megabytes:6.0f}  {runs[0][3]}")
 
 

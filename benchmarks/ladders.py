@@ -94,7 +94,8 @@ def torch_time_s(operation: Callable[[], object]) -> float:
         operation()
         event.record()
     torch.cuda.synchronize()
-    return statistics.median(map(torch.cuda.Event.elapsed_time, events, events[1:])) / 1e3
+    times_ms: list[float] = [*map(torch.cuda.Event.elapsed_time, events, events[1:])]
+    return statistics.median(times_ms) / 1e3
 
 
 def torch_operations(placements: Json) -> Iterator[tuple[str, Callable[[], object]]]:
@@ -115,7 +116,7 @@ def torch_operations(placements: Json) -> Iterator[tuple[str, Callable[[], objec
     yield "transpose/padded", lambda: x.T.contiguous()
     for rung in ("gemm/tuned", "gemm/thin-k"):
         x, y = random(rung, "m", "k"), random(rung, "k", "n")
-        yield rung, lambda x=x, y=y: x @ y
+        yield rung, partial(torch.matmul, x, y)
     q, k, v = (random("attention/unfused", 1, "heads", "s", HEAD_SIZE) for _ in range(3))
     yield "attention/unfused", lambda: (q * HEAD_SIZE**-0.5 @ k.mT).softmax(-1) @ v
     for rung in FUSED_ATTENTION:

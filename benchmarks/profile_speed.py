@@ -20,7 +20,7 @@ RUNS = 3
 LOAD = "import json, sys; json.load(open(sys.argv[1]))"
 
 
-def write_trace(path, size_bytes):
+def write_trace(path: Path, size_bytes: float) -> None:
     trace = json.loads(gzip.decompress(RECORDING.read_bytes()))
     events = [event for event in trace["traceEvents"] if "cat" in event]
     with path.open("w") as file:
@@ -35,7 +35,7 @@ def write_trace(path, size_bytes):
         file.write("]}")
 
 
-def cost(*arguments):
+def cost(*arguments: str | Path) -> tuple[float, float, float]:
     """A process's seconds on the clock and on the CPU, and its peak megabytes."""
     start = time.perf_counter()
     process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
@@ -45,11 +45,11 @@ def cost(*arguments):
     return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes
 
 
-def verdict(name, ratio, limit):
+def verdict(name: str, ratio: float, limit: float) -> None:
     print(f"{name}: {ratio:.2f}x, target {limit}x: {'met' if ratio <= limit else 'MISSED'}")
 
 
-def main():
+def main() -> None:
     medians = {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "trace.json"

@@ -196,7 +196,7 @@ def follow_plan(run: Run) -> Result:
 
 def follow_order(run: Run, *, shuffled: bool, comebacks: bool) -> Result:
     """Go round the drills again and again. Mastered ones lose their scaffold here too."""
-    entries, queue = run.entries, []
+    entries, queue = run.entries, list[Entry]()
     for _ in run.evenings():
         if len(queue) < len(entries):
             queue += run.generator.sample(entries, len(entries)) if shuffled else entries

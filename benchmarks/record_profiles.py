@@ -11,7 +11,9 @@ import statistics
 import sys
 import time
 import traceback
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeAlias
 
 import torch
 import transformers as hf
@@ -21,15 +23,17 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.utils.flop_counter import FlopCounterMode
 
 BF16 = torch.bfloat16
+Step: TypeAlias = Callable[[], object]
 
 
-def inference(model, *inputs):
+def inference(model: nn.Module, *inputs: torch.Tensor) -> Step:
     model.eval()
-    return torch.no_grad()(lambda: model(*inputs))
+    step: Step = torch.no_grad()(lambda: model(*inputs))
+    return step
 
 
-def training(model, optimiser, **inputs):
-    def step():
+def training(model: nn.Module, optimiser: torch.optim.Optimizer, **inputs: torch.Tensor) -> Step:
+    def step() -> None:
         model(**inputs).loss.backward()
         optimiser.step()
         optimiser.zero_grad()
@@ -37,7 +41,7 @@ def training(model, optimiser, **inputs):
     return step
 
 
-def graphed(step):
+def graphed(step: Step) -> Step:
     for _ in range(3):
         step()
     graph = torch.cuda.CUDAGraph()
@@ -46,16 +50,16 @@ def graphed(step):
     return lambda: (step, graph.replay())
 
 
-def tokens(batch, length):
+def tokens(batch: int, length: int) -> torch.Tensor:
     return torch.randint(30000, (batch, length))
 
 
-def bert(dtype, batch=16, layers=12):
+def bert(dtype: torch.dtype, batch: int = 16, layers: int = 12) -> Step:
     model = hf.BertModel(hf.BertConfig(num_hidden_layers=layers)).to(dtype)
     return inference(model, tokens(batch, 512))
 
 
-def llama(layers):
+def llama(layers: int) -> nn.Module:
     config = hf.LlamaConfig(
         hidden_size=2048,
         intermediate_size=8192,
@@ -68,7 +72,7 @@ def llama(layers):
     return hf.LlamaForCausalLM(config).to(BF16)
 
 
-def llama_prefill(fused_norm):
+def llama_prefill(fused_norm: bool) -> Step:
     model = llama(4).model
     for parent in list(model.modules()) if fused_norm else ():
         for name, child in parent.named_children():
@@ -77,39 +81,39 @@ def llama_prefill(fused_norm):
     return inference(model, tokens(8, 2048))
 
 
-def llama_train(fused):
+def llama_train(fused: bool) -> Step:
     model, ids = llama(2), tokens(2, 2048)
     optimiser = torch.optim.AdamW(model.parameters(), fused=fused or None)
     return training(model, optimiser, input_ids=ids, labels=ids)
 
 
-def gpt2_train(layers, vocab):
+def gpt2_train(layers: int, vocab: int) -> Step:
     config = hf.GPT2Config(n_layer=layers, vocab_size=vocab)
     model, ids = hf.GPT2LMHeadModel(config).to(BF16), tokens(8, 1024)
     return training(model, torch.optim.AdamW(model.parameters()), input_ids=ids, labels=ids)
 
 
-def resnet_train():
+def resnet_train() -> Step:
     model = hf.ResNetForImageClassification(hf.ResNetConfig(num_labels=1000)).to(BF16)
     optimiser = torch.optim.SGD(model.parameters(), 0.01, momentum=0.9)
     images = torch.randn(64, 3, 224, 224, dtype=BF16)
     return training(model, optimiser, pixel_values=images, labels=torch.randint(1000, (64,)))
 
 
-def vit():
+def vit() -> Step:
     model = hf.ViTModel(hf.ViTConfig()).to(BF16)
     return inference(model, torch.randn(64, 3, 224, 224, dtype=BF16))
 
 
-def leaf(*shape, dtype=BF16):
+def leaf(*shape: int, dtype: torch.dtype = BF16) -> torch.Tensor:
     return torch.randn(shape, dtype=dtype, requires_grad=True)
 
 
-def attentions():
+def attentions() -> Step:
     flash, efficient = SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION
     q, k, v = (leaf(2, 8, 1024, 64) for _ in range(3))
 
-    def step():
+    def step() -> None:
         for backend in (flash, efficient, SDPBackend.CUDNN_ATTENTION):
             for causal in (False, True):
                 with sdpa_kernel(backend):
@@ -119,7 +123,7 @@ def attentions():
     return step
 
 
-def layers():
+def layers() -> Step:
     cases = [
         (nn.Conv1d(64, 96, 5, stride=2), (8, 64, 1000)),
         (nn.Conv2d(64, 96, (1, 7), padding=(0, 3)), (8, 64, 30, 40)),
@@ -138,7 +142,7 @@ def layers():
     a, b = (torch.randn(2048, 2048).to(torch.float8_e4m3fn) for _ in range(2))
     one, square = torch.ones(()), torch.randn(2048, 2048)
 
-    def step():
+    def step() -> None:
         for layer, x in made:
             out = layer.forward(x)  # The FLOP counter's hooks cannot follow autograd.grad.
             torch.autograd.grad(out, (x, *layer.parameters()), out)
@@ -150,7 +154,7 @@ def layers():
     return step
 
 
-STEPS = {
+STEPS: dict[str, Callable[[], Step]] = {
     "bert-fp32": lambda: bert(torch.float32),
     "bert-bf16": lambda: bert(BF16),
     "bert-one": lambda: bert(BF16, batch=1),
@@ -169,14 +173,14 @@ STEPS = {
 }
 
 
-def timed_s(step):
+def timed_s(step: Step) -> float:
     start = time.perf_counter()
     step()
     torch.cuda.synchronize()
     return time.perf_counter() - start
 
 
-def record(name, folder):
+def record(name: str, folder: Path) -> dict[str, object]:
     with torch.device("cuda"):
         step = STEPS[name]()
     times_s = [timed_s(step) for _ in range(25)][5:]
@@ -184,7 +188,10 @@ def record(name, folder):
         step()
         torch.cuda.synchronize()
     prof.export_chrome_trace(str(folder / f"{name}.json.gz"))
-    facts = {"median_s": statistics.median(times_s), "range_s": [min(times_s), max(times_s)]}
+    facts: dict[str, object] = {
+        "median_s": statistics.median(times_s),
+        "range_s": [min(times_s), max(times_s)],
+    }
     try:
         with FlopCounterMode(display=False) as counter:
             step()
@@ -195,7 +202,7 @@ def record(name, folder):
     return facts
 
 
-def main():
+def main() -> None:
     folder, results = Path(sys.argv[1]), {}
     folder.mkdir(parents=True, exist_ok=True)
     for name in sys.argv[2:] or STEPS:

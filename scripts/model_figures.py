@@ -5,6 +5,7 @@ built on the meta device, so nothing is downloaded and no weight is held.
 """
 
 import json
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -15,13 +16,13 @@ FILE = Path(__file__).parents[1] / "tests" / "operators" / "model_figures.json"
 BATCH, CONTEXT = 2, 512
 
 
-def flops(call):
+def flops(call: Callable[[], object]) -> int:
     with FlopCounterMode(display=False) as counter:
-        result = call()
-    return counter.get_total_flops(), result
+        call()
+    return int(counter.get_total_flops())
 
 
-def figures(keys):
+def figures(keys: dict[str, object]) -> dict[str, object]:
     config = transformers.AutoConfig.for_model(**keys)
     with torch.device("meta"):
         model = transformers.AutoModelForCausalLM.from_config(
@@ -29,7 +30,7 @@ def figures(keys):
         ).eval()
         tokens = torch.zeros(BATCH, CONTEXT, dtype=torch.long)
         with torch.no_grad():
-            prefill, _ = flops(lambda: model(tokens, use_cache=True, logits_to_keep=1))
+            prefill = flops(lambda: model(tokens, use_cache=True, logits_to_keep=1))
             cache = model(tokens[:, 1:], use_cache=True).past_key_values
             # Each layer's keys and values, with the one token that the next step adds.
             held = sum(
@@ -37,8 +38,8 @@ def figures(keys):
                 for layer in cache.layers
                 for each in (layer.keys, layer.values)
             )
-            decode, _ = flops(lambda: model(tokens[:, :1], past_key_values=cache))
-        train, _ = flops(lambda: model(tokens, use_cache=True).logits.sum().backward())
+            decode = flops(lambda: model(tokens[:, :1], past_key_values=cache))
+        train = flops(lambda: model(tokens, use_cache=True).logits.sum().backward())
     return {
         "config": keys,
         "parameters": model.num_parameters(),

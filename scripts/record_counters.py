@@ -11,10 +11,13 @@ import random
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 KERNELS = Path(__file__).parent.parent / "tests/waves/recorded/kernels.cu"
 METRICS = {
@@ -45,7 +48,7 @@ extern "C" __global__ void probe16(const int* e, int4* data) { probe(e, data); }
 """
 
 
-def launches():
+def launches() -> Iterator[tuple[str, tuple[int, ...], tuple[int, ...], int, dict[str, Any]]]:
     """Each kernel's name, grid, block, dynamic shared bytes and arguments."""
     pattern = r"^// (grid=.*)\n__global__ void (\w+)\((.*?)\)"
     for settings, name, parameters in re.findall(pattern, KERNELS.read_text(), re.MULTILINE):
@@ -57,14 +60,14 @@ def launches():
 
 
 @cache
-def contents(name):
+def contents(name: str) -> NDArray[Any]:
     """What a buffer holds. A formula, so that no change to NumPy's generators can alter it."""
     count = 2**20 if name == "from" else 2**18
     scrambled = (np.arange(count, dtype=np.uint32) * np.uint32(2654435761) >> 9) % 4096
     return scrambled.astype(np.int32) if name == "index" else scrambled.astype("f4") / 2048 - 1
 
 
-def probes():
+def probes() -> list[tuple[int, list[int]]]:
     """Each probe's access width in bytes, and the element that each lane touches."""
     rng = random.Random(1)
     shapes = [[lane * stride for lane in range(32)] for stride in (0, 1, 2, 3, 4, 8, 32)]
@@ -87,7 +90,7 @@ def probes():
     return [(w, shape) for w in (2, 4, 8, 16) for shape in (shapes if w > 4 else few)]
 
 
-def run_everything(binary):
+def run_everything(binary: str) -> None:
     import cupy
 
     module = cupy.RawModule(path=binary)
@@ -95,19 +98,19 @@ def run_everything(binary):
         values = [cupy.asarray(value) if value.ndim else value for value in arguments.values()]
         module.get_function(name)(grid, block, tuple(values), shared_mem=shared_bytes)
     for width, elements in probes():
-        values = (cupy.asarray(np.int32(elements)), cupy.asarray(np.zeros(128, np.int32)))
-        module.get_function(f"probe{width}")((1,), (32,), values)
+        arrays = (cupy.asarray(elements, np.int32), cupy.zeros(128, np.int32))
+        module.get_function(f"probe{width}")((1,), (32,), arrays)
     cupy.cuda.Device().synchronize()
 
 
-def record(folder):
+def record(folder: Path) -> None:
     source, binary, log = folder / "all.cu", folder / "all.cubin", folder / "ncu.csv"
     source.write_text(KERNELS.read_text().replace("__global__", 'extern "C" __global__') + PROBE)
     subprocess.run(["nvcc", "-cubin", "-arch=native", source, "-o", binary], check=True)
-    profiler = ["ncu", "--clock-control", "none", "--csv", "--log-file", log, "--metrics"]
-    command = [sys.executable, __file__, "--run", binary]
+    profiler = ["ncu", "--clock-control", "none", "--csv", "--log-file", str(log), "--metrics"]
+    command = [sys.executable, __file__, "--run", str(binary)]
     subprocess.run([*profiler, ",".join(METRICS.values()), *command], check=True)
-    readings = {}
+    readings: dict[str, dict[str, int]] = {}
     for row in csv.DictReader(line for line in log.read_text().splitlines() if line[:1] == '"'):
         value = int(float(row["Metric Value"].replace(",", "")))
         readings.setdefault(row["ID"], {})[row["Metric Name"]] = value

@@ -14,6 +14,7 @@ from drillroof.bench.measure import measure
 from drillroof.bench.workbench import run_lab
 from drillroof.kernels.ladder import list_ladders, load_ladder
 from drillroof.kernels.recording import RecordedTimes, recorded_path, recorded_times
+from drillroof.roofs.kernel_result import KernelResult
 from drillroof.waves.cards import FLAGSHIPS, flagship
 
 
@@ -22,10 +23,10 @@ def record_times() -> None:
     measurement = measure(None)
     if measurement.device.kind != "gpu":
         sys.exit(f"{measurement.device.name} is not a GPU, so nothing was recorded.")
-    kernels, checksums = [], {}
+    kernels, checksums = list[KernelResult](), dict[str, str]()
     for ladder in list_ladders():
         run = run_lab(ladder).own
-        if run.roof != measurement.roof() or any(each.failure for each in run.kernels):
+        if not run or run.roof != measurement.roof() or any(each.failure for each in run.kernels):
             sys.exit(f"{ladder.name} failed or outran the roof. Try again on an idle GPU.")
         kernels += (replace(each, counted=None) for each in run.kernels)
         checksums |= {rung.name: rung.manifest.checksum for rung in ladder.rungs}
@@ -36,14 +37,15 @@ def record_times() -> None:
 
 def record_counts(*names: str) -> None:
     """Count each rung by the rules of each vendor's flagship. The file has a line for each."""
-    timed = {each.name: each.placement for each in recorded_times().measurement.kernels}
+    timed = {k.name: k.placement for k in recorded_times().measurement.kernels if k.placement}
     earlier = shipped_estimates() if names else {}
     estimates = {key: each for key, each in earlier.items() if key.partition("/")[0] not in names}
     with Child() as child:
         for ladder in map(load_ladder, names) if names else list_ladders():
             for rung in ladder.rungs:
                 for vendor in FLAGSHIPS:
-                    found = estimate(child, rung.manifest, flagship(vendor), timed[rung.name].sizes)
+                    sizes = dict(timed[rung.name].sizes)
+                    found = estimate(child, rung.manifest, flagship(vendor), sizes)
                     estimates[estimate_key(rung.manifest, vendor)] = found
                     print(rung.name, found.summary, flush=True)
     lines = (msgspec.json.encode({key: each})[1:-1] for key, each in sorted(estimates.items()))
@@ -51,4 +53,7 @@ def record_counts(*names: str) -> None:
 
 
 if __name__ == "__main__":
-    {"times": record_times, "counts": record_counts}[sys.argv[1]](*sys.argv[2:])
+    if sys.argv[1] == "times":
+        record_times()
+    else:
+        record_counts(*sys.argv[2:])
