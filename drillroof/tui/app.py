@@ -15,7 +15,7 @@ from drillroof.study.study import Study
 from drillroof.text import printable
 from drillroof.tui.places import SCREENS, places
 from drillroof.tui.screens.home import Home
-from drillroof.tui.screens.page import WORDS_TOOLTIP, Page
+from drillroof.tui.screens.page import WORDS_KEY, Page
 from drillroof.tui.theme import DARK, LIGHT, save_theme, saved_theme
 from drillroof.tui.widgets.panel import Split
 from drillroof.tui.workarounds import SteadyApp
@@ -37,11 +37,12 @@ class DrillroofApp(SteadyApp):
         Binding(
             "ctrl+p",
             "palette",
+            "Go to",
             show=False,
             priority=True,
             tooltip="Go to any screen or deck, or switch the theme",
         ),
-        Binding("ctrl+l", "words", show=False, priority=True, tooltip=WORDS_TOOLTIP),
+        WORDS_KEY,
         Binding("ctrl+c,ctrl+q", "quit", show=False, priority=True, tooltip="Quit"),
     ]
 

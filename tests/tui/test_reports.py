@@ -21,7 +21,7 @@ step = [
 
 
 def whole_page(user):
-    lines = (line.plain for each in user.app.screen.query(Prose) for line in each._lines(200))
+    lines = (line.plain for each in user.app.screen.query(Prose) for line in each.lines(200))
     return " ".join(" ".join(lines).split())
 
 

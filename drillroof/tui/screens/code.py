@@ -1,21 +1,20 @@
 """The list of coding exercises, and a finished one beside its model solution."""
 
 from functools import partial
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Container
 
 from drillroof.bench.exercising import place_exercise
 from drillroof.decks.attempt import Outcome
 from drillroof.decks.fields import reflow
 from drillroof.decks.load.validate import static_faults
-from drillroof.errors import DrillroofError
 from drillroof.roofs.lookup import pinned_roof
 from drillroof.roofs.placement import Placement
+from drillroof.tui.screens.job import JobPage
 from drillroof.tui.screens.page import Page
-from drillroof.tui.widgets.job import Job
+from drillroof.tui.screens.reader import Reader
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.menu import Menu
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel, side_key
 from drillroof.views.document import GAP, Code, Span, prose
@@ -36,7 +35,7 @@ class ExercisesPage(Page):
     ExercisesPage #list > Menu { height: 1fr; }
     ExercisesPage.-wide Split > .main { min-width: 81; }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [side_key("Task")]
+    BINDINGS = [side_key("Task")]
 
     def __init__(self) -> None:
         super().__init__("Coding exercises")
@@ -69,16 +68,13 @@ class ExercisesPage(Page):
         self._about.show(parts, drill.title)
 
     def on_option_list_option_selected(self, event: Menu.OptionSelected) -> None:
-        try:
+        with self.warning_of_errors():
             require_clang()
-        except DrillroofError as error:
-            self.warn([str(error)])
-            return
-        entry = self.study.library.exercises[event.option_index]
-        self.drillroof.practise(self.study.chosen([entry]))
+            entry = self.study.library.exercises[event.option_index]
+            self.drillroof.practise(self.study.chosen([entry]))
 
 
-class SolutionPage(Page):
+class SolutionPage(JobPage):
     """The user's kernel and the model solution, and the user's on their own GPU's roofline."""
 
     ABOUT = "The model solution is one sound design among many. Be ready to say how yours differs."
@@ -88,16 +84,16 @@ class SolutionPage(Page):
         & Job { padding: 0 2; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "back", show=False),
-        Binding("tab", "app.focus_next", "Next panel", tooltip="Choose the panel to scroll"),
-        Binding("g", "time", "Time on my GPU", tooltip="See it on your own GPU's roofline"),
+    BINDINGS = [
+        key("enter", "back"),
+        key("tab", "app.focus_next", "Next panel", "Choose the panel to scroll"),
+        key("g", "time", "Time on my GPU", "See it on your own GPU's roofline"),
     ]
 
     def __init__(self, outcome: Outcome) -> None:
         super().__init__("Model solution")
         assert outcome.posed.step.coding
-        self._outcome, self._coding, self._job = outcome, outcome.posed.step.coding, Job()
+        self._outcome, self._coding = outcome, outcome.posed.step.coding
 
     def body(self) -> ComposeResult:
         outcome = self._outcome
@@ -107,21 +103,19 @@ class SolutionPage(Page):
         }
         panels = (TextPanel(k, [Code(v.strip(), "cuda", 1)]) for k, v in sources.items() if v)
         yield Container(*panels, id="pair")
-        yield self._job
+        yield self.job
         yield TextPanel("Why it works", prose(outcome.posed.why), fit=True).add_class("if-tall")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "time" or (
-            self._outcome.answer_shown.startswith("correct") and not self._job.busy
+            self._outcome.answer_shown.startswith("correct") and not self.job.busy
         )
 
     def action_time(self) -> None:
-        from drillroof.tui.screens.reader import Reader
-
         exercise = self._coding.exercise()
 
         def show(placement: Placement) -> None:
             self.app.push_screen(Reader("On your GPU", on_the_roofline(exercise, placement)))
 
         work = partial(place_exercise, exercise, self._outcome.typed, self.drillroof.device)
-        self._job.start(work, show, lambda reason: self.warn([reason]))
+        self.job.start(work, show)

@@ -1,15 +1,13 @@
 """One deck: its drills, where the user stands on each, and its notes."""
 
-from typing import ClassVar
-
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
 from drillroof.decks.deck import Deck, Entry
 from drillroof.decks.question import DrillError, draw
 from drillroof.text import counted
 from drillroof.tui.screens.page import Page
 from drillroof.tui.screens.reader import Reader
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.menu import Menu
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel
 from drillroof.views.document import GAP, Paragraph, Part, Span, prose
@@ -35,8 +33,8 @@ class DeckPage(Page):
         "■ is mastered, □ is seen, and · is still to come."
     )
     DEFAULT_CSS = "DeckPage.-tall { & #drills { height: auto; } & Menu { max-height: 58vh; } }"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("n", "notes", "Notes", tooltip="Read the ideas behind this deck"),
+    BINDINGS = [
+        key("n", "notes", "Notes", "Read the ideas behind this deck"),
     ]
 
     def __init__(self, deck: Deck) -> None:

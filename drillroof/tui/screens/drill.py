@@ -2,10 +2,9 @@
 
 import threading
 from collections.abc import Callable
-from typing import ClassVar
+from dataclasses import replace
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup
 from textual.widgets import Input
 
@@ -18,12 +17,13 @@ from drillroof.expr.syntax import ExprError
 from drillroof.study.practice import Practice
 from drillroof.study.report import clock_text
 from drillroof.tui.screens.deck import notes_page
-from drillroof.tui.screens.page import WORDS_TOOLTIP, Page
+from drillroof.tui.screens.job import JobPage
+from drillroof.tui.screens.page import WORDS_KEY
 from drillroof.tui.screens.reader import ChartPage
 from drillroof.tui.screens.report import ReportPage
 from drillroof.tui.widgets.answer_box import AnswerBox
 from drillroof.tui.widgets.chart_view import ChartView
-from drillroof.tui.widgets.job import Job
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.menu import Pause
 from drillroof.tui.widgets.panel import side_key
 from drillroof.tui.widgets.paper import Paper
@@ -35,7 +35,7 @@ from drillroof.views.practice import sitting_bar
 _TICK_S = 0.5
 
 
-class DrillPage(Page):
+class DrillPage(JobPage):
     """The screen that serves a practice's requests: take an answer, wait for Enter, run a job."""
 
     AUTO_FOCUS = ""
@@ -47,41 +47,35 @@ class DrillPage(Page):
         "✓ is right and ✗ is wrong. ≈ follows soundly from an earlier wrong answer, so it costs "
         "no more. ◆ is self-marked."
     )
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
+    BINDINGS = [
+        key(
             "left",
             "turn(-1, False)",
             "Turn",
-            key_display="←→",
+            "Turn the picture's knob; hold shift if you have begun to type",
             priority=True,
-            tooltip="Turn the picture's knob; hold shift if you have begun to type",
         ),
-        Binding("right", "turn(1, False)", show=False, priority=True),
-        Binding("shift+left", "turn(-1, True)", show=False, priority=True),
-        Binding("shift+right", "turn(1, True)", show=False, priority=True),
-        Binding(
-            "ctrl+o", "next_knob", "Other knob", tooltip="Take hold of the picture's next knob"
-        ),
-        Binding("ctrl+l", "words", "Words", priority=True, tooltip=WORDS_TOOLTIP),
-        Binding("ctrl+t", "hint", "Hint", tooltip="Get a hint; the drill will come back sooner"),
-        Binding("ctrl+n", "notes", "Notes", tooltip="Read this deck's notes"),
-        Binding("ctrl+g", "chart", "Chart", tooltip="See the latest chart on the whole screen"),
-        Binding("ctrl+s", "skip", "Skip", tooltip="Give up on this step and see its answer"),
-        Binding(
-            "up,shift+up,pageup", "scroll(-3)", show=False, key_display="shift+↑↓", tooltip="Scroll"
-        ),
-        Binding("down,shift+down,pagedown", "scroll(3)", show=False),
+        key("right", "turn(1, False)", priority=True),
+        key("shift+left", "turn(-1, True)", priority=True),
+        key("shift+right", "turn(1, True)", priority=True),
+        key("ctrl+o", "next_knob", "Other knob", "Take hold of the picture's next knob"),
+        replace(WORDS_KEY, show=True),
+        key("ctrl+t", "hint", "Hint", "Get a hint; the drill will come back sooner"),
+        key("ctrl+n", "notes", "Notes", "Read this deck's notes", spare=True),
+        key("ctrl+g", "chart", "Chart", "See the latest chart on the whole screen", spare=True),
+        key("ctrl+s", "skip", "Skip", "Give up on this step and see its answer"),
+        key("shift+up,up,pageup", "scroll(-3)", "", "Scroll"),
+        key("down,shift+down,pagedown", "scroll(3)"),
         side_key("Aids"),
-        Binding("escape", "back", "Stop", tooltip="Stop here; every answer so far is saved"),
+        key("escape", "back", "Stop", "Stop here; every answer so far is saved"),
     ]
 
     def __init__(self, practice: Practice) -> None:
-        super().__init__(practice.title)
+        super().__init__(practice.title, findings_shown=8)
         self._practice = practice
-        self._box, self._pause, self._job = AnswerBox(), Pause(), Job(findings_shown=8)
-        self._speech = Speech()
+        self._box, self._pause, self._speech = AnswerBox(), Pause(), Speech()
         answer = HorizontalGroup(self._speech, self._box, id="answer")
-        self._paper = Paper(practice, answer, self._pause, self._job)
+        self._paper = Paper(practice, answer, self._pause, self.job)
         self._ask: list[Part] = []
         self._then: Callable[[], object] | None = None
         self._cue_until_s, self._is_asking = 0.0, False
@@ -245,7 +239,7 @@ class DrillPage(Page):
             self._show(prose(request.says))
         else:
             self._show(self._ask, self._paper.chart, self._practice.current)
-        self._job.start(
+        self.job.start(
             work,
             lambda result: self._reply(lambda: self._practice.ran(result)),
             lambda reason: self._reply(lambda: self._practice.run_failed(reason)),
@@ -299,7 +293,7 @@ class DrillPage(Page):
             return
         request = practice.request
         if left_s == 0:
-            self._job.cancel()
+            self.job.cancel()
             self._next_question()
         elif self._cue_until_s and isinstance(request, Show):
             to_go_s = self._cue_until_s - practice.question_seconds
@@ -334,11 +328,10 @@ class DrillPage(Page):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         posed = self._practice.current
-        asking = bool(posed) and self._is_asking and not self._job.busy
+        asking = bool(posed) and self._is_asking and not self.job.busy
         is_drill, knobs = not self._practice.lesson, self._paper.knobs
         return {
             "turn": bool(knobs) and (True in parameters[1:] or not self._box.needs_arrows),
-            "words": not is_drill,  # The key is the app's, and a drill has no room to list it.
             "next_knob": len(knobs) > 1,
             "hint": asking and self._practice.gives_hints and bool(posed and posed.hint),
             "skip": asking and bool(posed and not posed.step.only_shows),
@@ -348,9 +341,6 @@ class DrillPage(Page):
 
     def action_turn(self, by: int, _while_typing: bool) -> None:
         self._paper.turn(by)
-
-    def action_words(self) -> None:
-        self.drillroof.action_words()
 
     def action_next_knob(self) -> None:
         self._paper.take_next_knob()
@@ -373,8 +363,8 @@ class DrillPage(Page):
         self._paper.sheet.scroll_relative(y=rows, animate=False)
 
     def action_back(self) -> None:
-        if self._job.busy and self._attempt:
-            self._job.cancel()
+        if self.job.busy and self._attempt:
+            self.job.cancel()
             self._reply(self._practice.cancel_run)
         elif not self._practice.is_marking and self._practice.stop():
             self._serve()

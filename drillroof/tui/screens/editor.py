@@ -5,10 +5,8 @@ import shlex
 import subprocess
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
 
 from textual.app import ComposeResult, SuspendNotSupported
-from textual.binding import Binding, BindingType
 
 from drillroof.bench.exercising import check_exercise
 from drillroof.bench.inspecting import InspectedKernel
@@ -17,9 +15,9 @@ from drillroof.errors import DrillroofError
 from drillroof.study.practice import Practice
 from drillroof.study.report import clock_text
 from drillroof.tui.screens.inspect import InspectPage
-from drillroof.tui.screens.page import Page
+from drillroof.tui.screens.job import JobPage
 from drillroof.tui.widgets.editor import Editor
-from drillroof.tui.widgets.job import Job
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.panel import Panel, Scroller, Split, TextPanel
 from drillroof.tui.widgets.prose import Prose
 from drillroof.views.document import GAP, Part, prose
@@ -32,11 +30,11 @@ _POLL_S = 0.3
 _LAST_MOMENT_S = 6
 
 
-def _key(key: str, action: str, label: str, tooltip: str, show: bool = True) -> Binding:
-    return Binding(key, action, label, show=show, priority=True, tooltip=tooltip)
+# These keys come before the text area's own.
+_key = partial(key, priority=True)
 
 
-class EditorPage(Page):
+class EditorPage(JobPage):
     """A practice's kernel step. It ends by calling `then` with the source, or with None to stop."""
 
     ABOUT = (
@@ -55,14 +53,16 @@ class EditorPage(Page):
         &.-narrow Split.-open #report { display: none; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS = [
         _key("ctrl+s", "check", "Check", "Run it, and see what is wrong"),
         _key("ctrl+d", "hand_in", "Hand in", "Finish, and be marked on what is written"),
         _key("ctrl+t", "hint", "Hint", "Get the next hint; the exercise will come back sooner"),
         _key("ctrl+g", "task", "Task", "Show or hide the task"),
         _key("ctrl+o", "own_editor", "$EDITOR", "Write in your own editor, and check on return"),
-        _key("f2", "counts", "Counts", "See each line's counts, once it is correct", False),
-        _key("ctrl+r", "restart", "Restart", "Go back to the starter; ctrl+z undoes that", False),
+        _key("f2", "counts", "Counts", "See each line's counts, once it is correct", spare=True),
+        _key(
+            "ctrl+r", "restart", "Restart", "Go back to the starter; ctrl+z undoes that", spare=True
+        ),
         _key("ctrl+n", "scroll", "More", "Scroll the task and the report"),
         _key("f1", "app.help", "Help", "Explain this screen"),
         _key("escape", "back", "Stop", "Stop here; the draft is saved"),
@@ -80,9 +80,9 @@ class EditorPage(Page):
             *(*prompt(attempt.question.prompt, attempt.question.code), GAP, *reading(posed)),
             *(*prose(posed.ask, "strong"), *terms(coding, practice.card)),
         ]
-        self._editor, self._job, self._said = Editor(), Job(), Prose()
+        self._editor, self._said = Editor(), Prose()
         self._task_panel = TextPanel("Task", self._brief, takes_focus=False, id="task")
-        self._scroller = Scroller(self._job, self._said, can_focus=False)
+        self._scroller = Scroller(self.job, self._said, can_focus=False)
         source = Panel("Your kernel", self._editor, note=str(self._draft.path))
         report = Panel("Checker", self._scroller, fit=True, id="report")
         self._split = Split([source, report], [self._task_panel], stacks=True)
@@ -154,11 +154,10 @@ class EditorPage(Page):
             self._editor.annotate(notes if text == self._editor.text else {})
             then()
 
-        self._job.cancel()
         self._split.show_side(False)
         self._said.show(())
         work = partial(check_exercise, self._exercise, text, self._practice.card)
-        self._job.start(work, done, lambda reason: self._said.show(prose(reason, "bad")))
+        self.job.start(work, done, lambda reason: self._said.show(prose(reason, "bad")))
 
     def action_hand_in(self) -> None:
         """What does not pass takes a second press, so that nobody gives up by accident."""
@@ -188,9 +187,8 @@ class EditorPage(Page):
         self._split.toggle()
 
     def action_scroll(self) -> None:
-        for each in (self._task_panel.scroller, self._scroller):
-            at_end = each.scroll_y >= each.max_scroll_y
-            each.scroll_to(y=0 if at_end else each.scroll_y + each.size.height - 1, animate=False)
+        self._task_panel.scroller.read_on()
+        self._scroller.read_on()
 
     def action_restart(self) -> None:
         self._editor.put(self._draft.starter)
@@ -223,15 +221,12 @@ class EditorPage(Page):
         return {
             "hint": self._practice.gives_hints,
             "counts": self._practice.gives_hints,
-            "task": not self.has_class("-wide"),
+            "task": not self.is_wide,
             "scroll": any(each.max_scroll_y and each.region for each in scrollers),
         }.get(action, True)
 
-    def action_back(self) -> None:
-        if self._job.busy:
-            self._job.cancel()
-        else:
-            self._leave(None)
+    def leave(self) -> None:
+        self._leave(None)
 
     def _leave(self, text: str | None) -> None:
         self._sync()

@@ -4,6 +4,7 @@ from textual.binding import ActiveBinding
 
 from drillroof.tui.screens.page import Page
 from drillroof.tui.screens.reader import Reader
+from drillroof.tui.widgets.keys import key_name
 from drillroof.views.document import GAP, Heading, Span, Table, prose
 
 
@@ -14,7 +15,7 @@ class Help(Reader):
         keys: dict[str, str] = {}
         for _, binding, _, tooltip in sorted(page.active_bindings.values(), key=_from_the_app):
             if tooltip:
-                keys.setdefault(tooltip.rstrip("."), page.app.get_key_display(binding))
+                keys.setdefault(tooltip.rstrip("."), key_name(page.app, binding))
         rows = [(Span(key, "accent"), tooltip) for tooltip, key in keys.items()]
         about = [Heading("About this screen", ruled=True), *prose(page.ABOUT)]
         table = Table(rows, headed=False, right=(0,), wraps=1)

@@ -1,17 +1,15 @@
 """A kernel's source with its counts and a line's picture, and the screen that picks one."""
 
 from functools import partial
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
 from drillroof.bench.counting import inspect_manifest
 from drillroof.bench.inspecting import InspectedKernel
 from drillroof.kernels.ladder import list_ladders
 from drillroof.text import counted
-from drillroof.tui.screens.page import Page
-from drillroof.tui.widgets.job import Job, Task
+from drillroof.tui.screens.job import JobPage, Task
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.menu import Menu
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel, side_key
 from drillroof.views import inspection
@@ -28,7 +26,7 @@ _POINTER_CELLS = 3
 _SHORT_PICTURE_ROWS, _TALL_PICTURE_ROWS = 4, 8
 
 
-class ChooseKernelPage(Page):
+class ChooseKernelPage(JobPage):
     """The shipped kernels, to inspect one, and how to inspect one's own."""
 
     ABOUT = (
@@ -39,25 +37,20 @@ class ChooseKernelPage(Page):
     def __init__(self) -> None:
         super().__init__("Inspect a kernel")
         self._rungs = [rung for ladder in list_ladders() for rung in ladder.rungs]
-        self._job = Job()
 
     def body(self) -> ComposeResult:
         rows = [(Span(rung.name, "strong"), rung.title) for rung in self._rungs]
         yield Panel("Shipped kernels", Menu(columns(rows)))
         yield TextPanel("Your own HIP, CUDA or OpenCL", [Code(_OWN)], fit=True)
-        yield self._job
+        yield self.job
 
     def on_option_list_option_selected(self, event: Menu.OptionSelected) -> None:
         card = named_card(None) or flagship(self.study.settings.vendor)
         run = partial(inspect_manifest, self._rungs[event.option_index].name, card, {})
-        self._job.cancel()
-        self._job.start(run, self._open, lambda message: self.warn([message]))
-
-    def _open(self, kernel: InspectedKernel) -> None:
-        self.app.push_screen(InspectPage(kernel))
+        self.job.start(run, lambda kernel: self.app.push_screen(InspectPage(kernel)))
 
 
-class InspectPage(Page):
+class InspectPage(JobPage):
     """What the engine found in one kernel. With a way to `rerun` it, each save does so."""
 
     ABOUT = (
@@ -76,10 +69,10 @@ class InspectPage(Page):
         &.-wide Split > .side { width: 44; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("n,enter", "next", "Next", priority=True, tooltip="Go to the next line of note"),
-        Binding("w", "worst", "Worst", tooltip="Go to the worst line"),
-        Binding("space", "more", "More", tooltip="Scroll the pictures of this line"),
+    BINDINGS = [
+        key("n,enter", "next", "Next", "Go to the next line of note", priority=True),
+        key("w", "worst", "Worst", "Go to the worst line"),
+        key("space", "more", "More", "Scroll the pictures of this line"),
         side_key("Totals"),
     ]
 
@@ -94,14 +87,14 @@ class InspectPage(Page):
         self.kernel, self._rerun, self._alone = kernel, rerun, alone
         self._saved_at = self._modified_at()
         self._numbers: list[int] = []
-        self._menu, self._job = Menu(), Job()
+        self._menu = Menu()
         self._verdict = TextPanel("", fit=True, id="verdict")
         self._source = Panel("", self._menu, id="source")
         self._line = TextPanel("", takes_focus=False, id="line")
         self._totals = TextPanel("Totals")
 
     def body(self) -> ComposeResult:
-        yield Split([self._job, self._verdict, self._source, self._line], [self._totals])
+        yield Split([self.job, self._verdict, self._source, self._line], [self._totals])
 
     def on_mount(self) -> None:
         self._show(None)
@@ -136,11 +129,10 @@ class InspectPage(Page):
 
     def _show_line(self) -> None:
         number = self._numbers[self._menu.highlighted or 0]
-        is_tall = self.has_class("-tall")
-        rows = _TALL_PICTURE_ROWS if is_tall else _SHORT_PICTURE_ROWS
+        rows = _TALL_PICTURE_ROWS if self.is_tall else _SHORT_PICTURE_ROWS
         parts = list(inspection.line_in_focus(self.kernel.found, number, rows))
         whole = Code(self.kernel.text.split("\n")[number - 1].strip(), "cpp")
-        self._line.show([whole, GAP, *parts] if is_tall else [*parts, whole], f"Line {number}")
+        self._line.show([whole, GAP, *parts] if self.is_tall else [*parts, whole], f"Line {number}")
 
     def on_option_list_option_highlighted(self) -> None:
         self._show_line()
@@ -161,15 +153,13 @@ class InspectPage(Page):
         self._go_to(next((line for line in lines if line > here), min(lines, default=here)))
 
     def action_more(self) -> None:
-        scroller = self._line.scroller
-        at_end = scroller.scroll_y >= scroller.max_scroll_y
-        scroller.scroll_to(y=0 if at_end else scroller.scroll_y + scroller.size.height)
+        self._line.scroller.read_on()
 
-    def action_back(self) -> None:
+    def leave(self) -> None:
         if self._alone:
             self.app.exit()
         else:
-            super().action_back()
+            super().leave()
 
     def _modified_at(self) -> int | None:
         try:
@@ -180,8 +170,7 @@ class InspectPage(Page):
     def _look_for_a_save(self) -> None:
         if self._rerun and (now := self._modified_at()) not in (None, self._saved_at):
             self._saved_at = now
-            self._job.cancel()
-            self._job.start(self._rerun, self._ran, self._failed)
+            self.job.start(self._rerun, self._ran, self._failed)
 
     def _ran(self, kernel: InspectedKernel) -> None:
         before, self.kernel = self.kernel.found, kernel

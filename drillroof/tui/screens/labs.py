@@ -1,9 +1,6 @@
 """The list of ladders."""
 
-from typing import ClassVar
-
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from drillroof.kernels.ladder import list_ladders
 from drillroof.text import counted
@@ -23,7 +20,7 @@ class LabsPage(Page):
         "each result before you see it, practise the labs deck."
     )
     DEFAULT_CSS = "LabsPage.-tall { & #ladders { height: auto; } & Menu { max-height: 33vh; } }"
-    BINDINGS: ClassVar[list[BindingType]] = [side_key("Rungs")]
+    BINDINGS = [side_key("Rungs")]
 
     def __init__(self) -> None:
         super().__init__("Labs")

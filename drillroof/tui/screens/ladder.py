@@ -2,35 +2,31 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
 from drillroof.bench.counting import inspect_manifest
-from drillroof.bench.inspecting import InspectedKernel
 from drillroof.bench.workbench import Lab, recorded_run, run_lab
 from drillroof.chart.roofline import Roofline, placed_roofline
 from drillroof.kernels.ladder import Ladder, Rung
 from drillroof.tui.screens.inspect import InspectPage
-from drillroof.tui.screens.page import Page
+from drillroof.tui.screens.job import JobPage
 from drillroof.tui.screens.reader import ChartPage, Reader
 from drillroof.tui.widgets.chart_view import ChartView
-from drillroof.tui.widgets.job import Job
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.menu import Menu
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel, side_key
 from drillroof.tui.widgets.prose import Prose
 from drillroof.views import ladder as views
-from drillroof.views.document import GAP, Picture, Span, prose
+from drillroof.views.document import GAP, prose
 from drillroof.views.kernel import BY_REQUESTS
-from drillroof.views.layout import columns, text_of
 from drillroof.waves.cards import flagship, named_card
 
 # With more, a short screen has no room for the chart.
 _FEW_RUNGS = 3
 
 
-class LadderPage(Page):
+class LadderPage(JobPage):
     """A ladder's rungs, to read, run and inspect. It opens with their recorded times."""
 
     ABOUT = (
@@ -47,21 +43,21 @@ class LadderPage(Page):
         & #chart.-fit { height: auto; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("r", "run", "Run", tooltip="Check, time and place every rung on your device"),
-        Binding("i", "inspect", "Inspect", tooltip="See what each lane of this rung does"),
-        Binding("s", "source", "Source", show=False, tooltip="Read this rung's code"),
-        Binding("d", "diff", "Diff", show=False, tooltip="See what this rung changes"),
-        Binding("e", "explain", "Explain", tooltip="Read every rung's times and counts"),
-        Binding("g", "chart", "Chart", tooltip="See the chart on the whole screen"),
+    BINDINGS = [
+        key("r", "run", "Run", "Check, time and place every rung on your device"),
+        key("i", "inspect", "Inspect", "See what each lane of this rung does"),
+        key("s", "source", "Source", "Read this rung's code", spare=True),
+        key("d", "diff", "Diff", "See what this rung changes", spare=True),
+        key("e", "explain", "Explain", "Read every rung's times and counts"),
+        key("g", "chart", "Chart", "See the chart on the whole screen"),
         side_key("Diff"),
     ]
 
     def __init__(self, ladder: Ladder) -> None:
         super().__init__(f"Labs · {ladder.title}")
         self._ladder, self._lab = ladder, Lab(None, recorded_run(ladder))
-        self._heading, self._menu, self._job, self._chart = Prose(), Menu(), Job(), ChartView()
-        self._rungs = Panel("Rungs", self._heading, self._menu, self._job, fit=True)
+        self._menu, self._chart = Menu(), ChartView()
+        self._rungs = Panel("Rungs", self._menu.heading, self._menu, self.job, fit=True)
         self._about, self._diff = TextPanel("", takes_focus=False, id="about"), TextPanel("")
         self._counts = Prose()
         self._below = Panel("", self._chart, self._counts, id="chart")
@@ -87,9 +83,7 @@ class LadderPage(Page):
 
     def _show(self, lab: Lab) -> None:
         self._lab = lab
-        heading, *lines = columns(views.rung_bars(self._ladder, lab))
-        self._heading.show([Picture([Span(f"  {text_of(heading)}", "muted")])])
-        self._menu.show(lines)
+        self._menu.show_table(views.rung_bars(self._ladder, lab))
         self._rungs.retitle("Rungs", views.whose_times(lab))
         counted, chart = lab.recorded or lab.own, self._roofline()
         self._counts.show(views.counts_report(counted.kernels) if counted and not chart else ())
@@ -116,8 +110,8 @@ class LadderPage(Page):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return {
-            "run": not self._job.busy,
-            "inspect": not self._job.busy,
+            "run": not self.job.busy,
+            "inspect": not self.job.busy,
             "diff": bool(self._rung.diff),
             "chart": bool(self._roofline()),
         }.get(action, True)
@@ -134,19 +128,15 @@ class LadderPage(Page):
         def failed(reason: str) -> None:
             self.app.push_screen(Reader("Nothing was run", prose(reason)))
 
-        self._job.start(partial(run_lab, self._ladder, device=self.drillroof.device), done, failed)
+        self.job.start(partial(run_lab, self._ladder, device=self.drillroof.device), done, failed)
 
     def action_inspect(self) -> None:
         """By the rules and at the size of the counts on screen, so that the two agree."""
-
-        def done(kernel: InspectedKernel) -> None:
-            self.app.push_screen(InspectPage(kernel))
-
         run = self._lab.recorded or self._lab.own
         summary = run and run.kernels[self._menu.highlighted or 0].counted
         card = named_card(summary.gpu if summary else None) or flagship(self.study.settings.vendor)
         work = partial(inspect_manifest, self._rung.name, card, summary.sizes if summary else {})
-        self._job.start(work, done, lambda message: self.warn([message]))
+        self.job.start(work, lambda kernel: self.app.push_screen(InspectPage(kernel)))
 
     def action_diff(self) -> None:
         rung = self._rung
@@ -160,9 +150,3 @@ class LadderPage(Page):
             self.app.push_screen(
                 ChartPage(BY_REQUESTS if chart.by_requests else self._ladder.title, chart)
             )
-
-    def action_back(self) -> None:
-        if self._job.busy:
-            self._job.cancel()
-        else:
-            super().action_back()

@@ -1,9 +1,6 @@
 """The list of lessons."""
 
-from typing import ClassVar
-
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from drillroof.decks.glossary import terms
 from drillroof.tui.screens.page import Page
@@ -24,7 +21,7 @@ class LessonsPage(Page):
         "A lesson is a few minutes of reading, turning knobs and predicting. Wrong answers in one "
         "cost nothing. Take them in any order, and as often as you like."
     )
-    BINDINGS: ClassVar[list[BindingType]] = [side_key("Its words")]
+    BINDINGS = [side_key("Its words")]
 
     def __init__(self) -> None:
         super().__init__("Lessons")

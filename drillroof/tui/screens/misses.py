@@ -1,15 +1,12 @@
 """Past misses, each as it was asked."""
 
-from typing import ClassVar
-
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
 from drillroof.decks.load.library import slip_title
-from drillroof.errors import DrillroofError
 from drillroof.study.record.history import Miss
 from drillroof.tui.screens.page import Page
 from drillroof.tui.screens.reader import Reader
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.menu import Menu
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel
 from drillroof.tui.widgets.prose import Prose
@@ -62,14 +59,8 @@ class MissesPage(Page):
 class MissPage(Reader):
     """One miss, with the answers given and the working."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
-            "enter",
-            "retry",
-            "Try again",
-            key_display="enter",
-            tooltip="Answer it again, with the same numbers",
-        ),
+    BINDINGS = [
+        key("enter", "retry", "Try again", "Answer it again, with the same numbers"),
     ]
 
     def __init__(self, miss: Miss) -> None:
@@ -77,7 +68,5 @@ class MissPage(Reader):
         self._miss = miss
 
     def action_retry(self) -> None:
-        try:
+        with self.warning_of_errors():
             self.drillroof.practise(self.study.retry(self._miss))
-        except DrillroofError as error:
-            self.warn([str(error)])

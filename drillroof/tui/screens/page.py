@@ -1,33 +1,69 @@
 """The two kinds of screen. Each has a title, its keys, help, and a least size."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.screen import Screen
+from textual.widget import Widget
 from textual.widgets import Static
 
+from drillroof.errors import DrillroofError
 from drillroof.study.study import Study
 from drillroof.text import printable
-from drillroof.tui.widgets.bars import KeyBar, TitleBar
+from drillroof.tui.widgets.keys import KeyBar, key
+from drillroof.tui.widgets.prose import content
+from drillroof.views.document import Span, Words
 
 if TYPE_CHECKING:
     from drillroof.tui.app import DrillroofApp
 
 LEAST_COLUMNS, LEAST_ROWS = 72, 20
 WIDE_COLUMNS, TALL_ROWS = 120, 34
-WORDS_TOOLTIP = "Look up the words on this screen"
+WORDS_KEY = key(
+    "ctrl+l", "app.words", "Words", "Look up the words on this screen", priority=True, spare=True
+)
+_NAME = "drillroof"
+
+
+class TitleBar(Widget):
+    """The app's name and the screen's title, and on the right a status that stays whole."""
+
+    DEFAULT_CSS = "TitleBar { dock: top; height: 1; padding: 0 1; }"
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self._title = title
+        self._status: Words = ""
+
+    def show(self, title: str, status: Words = "") -> None:
+        """Replace both."""
+        if (title, status) != (self._title, self._status):
+            self._title, self._status = title, status
+            self.refresh()
+
+    def render(self) -> Content:
+        status = content(
+            Span(self._status, "muted") if isinstance(self._status, str) else self._status
+        )
+        room = max(self.size.width - status.cell_length - 2, 1)
+        title = content(Span(self._title, "strong")) if self._title != _NAME else Content()
+        if title.cell_length + len(_NAME) + 3 <= room:
+            title = content([Span(_NAME, "accent"), Span(" › " * bool(title), "faint")]) + title
+        title = title.truncate(room, ellipsis=True)
+        return title.pad_right(self.size.width - status.cell_length - title.cell_length) + status
 
 
 class Page(Screen[None]):
     """The base of every screen. Its help is `ABOUT`, and each binding that has a tooltip."""
 
     ABOUT: ClassVar[str] = ""
-    HORIZONTAL_BREAKPOINTS = [(0, "-cramped"), (LEAST_COLUMNS, "-narrow"), (WIDE_COLUMNS, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-flat"), (LEAST_ROWS, "-short"), (TALL_ROWS, "-tall")]  # noqa: RUF012
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "back", "Back", tooltip="Stop what is running, or leave this screen"),
+    HORIZONTAL_BREAKPOINTS = [(0, "-cramped"), (LEAST_COLUMNS, "-narrow"), (WIDE_COLUMNS, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-flat"), (LEAST_ROWS, "-short"), (TALL_ROWS, "-tall")]
+    BINDINGS = [
+        key("escape", "back", "Back", "Stop what is running, or leave this screen"),
     ]
 
     def __init__(self, title: str) -> None:
@@ -43,6 +79,16 @@ class Page(Screen[None]):
     def study(self) -> Study:
         """The user's decks and progress."""
         return self.drillroof.study
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether there is room for side panels."""
+        return self.app.size.width >= WIDE_COLUMNS
+
+    @property
+    def is_tall(self) -> bool:
+        """Whether there is room for what has the class `if-tall`."""
+        return self.app.size.height >= TALL_ROWS
 
     def compose(self) -> ComposeResult:
         # Textual names the size only after a first layout, and then styles every widget again.
@@ -67,6 +113,14 @@ class Page(Screen[None]):
         """Show each message for long enough to read it."""
         for message in messages:
             self.notify(printable(message), severity="warning", timeout=15, markup=False)
+
+    @contextmanager
+    def warning_of_errors(self) -> Iterator[None]:
+        """Show one of drillroof's own errors as a warning, and go on."""
+        try:
+            yield
+        except DrillroofError as error:
+            self.warn([str(error)])
 
     def action_back(self) -> None:
         self.app.pop_screen()

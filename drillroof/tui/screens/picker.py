@@ -1,13 +1,12 @@
 """A list to search and pick from. The palette is one, of every screen, deck and ladder."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from drillroof.tui.screens.page import Dialog
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.line import Line
 from drillroof.tui.widgets.menu import Menu
 from drillroof.tui.widgets.panel import Panel
@@ -25,11 +24,11 @@ class Picker(Dialog):
         & Menu { height: 1fr; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "move('cursor_up')", "Move", key_display="↑↓", priority=True),
-        Binding("down", "move('cursor_down')", show=False),
-        Binding("pageup", "move('page_up')", show=False),
-        Binding("pagedown", "move('page_down')", show=False),
+    BINDINGS = [
+        key("up", "move('cursor_up')", "Move", priority=True),
+        key("down", "move('cursor_down')"),
+        key("pageup", "move('page_up')"),
+        key("pagedown", "move('page_down')"),
     ]
 
     def __init__(self, title: str, lines: Sequence[Words], picked: Callable[[int], object]) -> None:

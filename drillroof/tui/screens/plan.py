@@ -1,11 +1,9 @@
 """The plan's settings: all of them on the plan screen, and four in the first minute."""
 
 from collections.abc import Mapping
-from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import VerticalGroup
 
 from drillroof.errors import DrillroofError
@@ -13,6 +11,7 @@ from drillroof.study.planning.dates import read_date, write_date
 from drillroof.study.planning.plan import days_ahead
 from drillroof.study.study import Study
 from drillroof.tui.screens.page import Dialog, Page
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.line import Line
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel, side_key
 from drillroof.tui.widgets.prose import Prose
@@ -45,9 +44,9 @@ class _Pick(Prose, can_focus=True):
     _Pick { border-left: outer $border-blurred; padding: 0 1; background: $panel; }
     _Pick:focus { border-left: thick $accent; }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right,space", "move(1)", "Choose", key_display="←→", tooltip="Pick an option"),
-        Binding("left", "move(-1)", show=False),
+    BINDINGS = [
+        key("left", "move(-1)", "Choose", "Pick an option"),
+        key("right,space", "move(1)"),
     ]
 
     def __init__(self, options: Mapping[str, str], value: str) -> None:
@@ -78,9 +77,9 @@ class _Form(VerticalGroup):
     """Some settings, each filled in with what holds now, and a note on the one in hand."""
 
     DEFAULT_CSS = "_Form > .field { margin-bottom: 1; }"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("down", "move(1)", "Field", key_display="↑↓", tooltip="Move between the fields"),
-        Binding("up", "move(-1)", show=False),
+    BINDINGS = [
+        key("up", "move(-1)", "Field", "Move between the fields"),
+        key("down", "move(1)"),
     ]
 
     def __init__(self, study: Study, *names: str) -> None:
@@ -156,8 +155,8 @@ class PlanPage(Page):
         "5. Exercises, cases and mocks have their days, and the last days are for review."
     )
     DEFAULT_CSS = "PlanPage.-short _Form > .field { margin-bottom: 0; }"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "save", "Save", key_display="enter", priority=True, tooltip="Save all"),
+    BINDINGS = [
+        key("enter", "save", "Save", "Save all", priority=True),
         side_key("The days"),
     ]
 
@@ -197,9 +196,9 @@ class WelcomePage(Dialog):
 
     ABOUT = "Every answer is optional. Press `p` on Home to change any of them later."
     DEFAULT_CSS = "WelcomePage { background: $background; & > Panel { max-width: 68; } }"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "next", "Next", key_display="enter", priority=True, tooltip="Go on"),
-        Binding("escape", "skip", "Skip all", tooltip="Go to Home with the usual settings"),
+    BINDINGS = [
+        key("enter", "next", "Next", "Go on", priority=True),
+        key("escape", "skip", "Skip all", "Go to Home with the usual settings"),
     ]
 
     def __init__(self) -> None:

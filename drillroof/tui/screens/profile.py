@@ -2,10 +2,8 @@
 
 import threading
 from pathlib import Path
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Container
 
 from drillroof.bench.child import CancelledError, JobProgress, OnProgress
@@ -16,10 +14,11 @@ from drillroof.profiles.drills import save_drills
 from drillroof.profiles.findings import findings
 from drillroof.profiles.profile import Profile, read_profile
 from drillroof.roofs.lookup import find_roof
+from drillroof.tui.screens.job import JobPage
 from drillroof.tui.screens.page import TALL_ROWS, WIDE_COLUMNS, Page
 from drillroof.tui.screens.reader import ChartPage, Reader
 from drillroof.tui.widgets.chart_view import ChartView
-from drillroof.tui.widgets.job import Job
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.line import Line
 from drillroof.tui.widgets.menu import Menu
 from drillroof.tui.widgets.panel import Panel
@@ -66,10 +65,10 @@ class ProfilePage(Page):
         & ChartView {{ width: 1fr; max-height: 32; }}
     }}
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("f", "findings", "Findings", tooltip="Read every finding, and what is missing"),
-        Binding("g", "chart", "Chart", tooltip="See the chart on the whole screen"),
-        Binding("d", "drill", "Drill", tooltip="Answer questions about the top kernels"),
+    BINDINGS = [
+        key("f", "findings", "Findings", "Read every finding, and what is missing"),
+        key("g", "chart", "Chart", "See the chart on the whole screen"),
+        key("d", "drill", "Drill", "Answer questions about the top kernels"),
     ]
 
     def __init__(self, profile: Profile) -> None:
@@ -138,7 +137,7 @@ class ProfilePage(Page):
             self.drillroof.practise(self.study.chosen(deck.entries))
 
 
-class OpenProfilePage(Page):
+class OpenProfilePage(JobPage):
     """Asks for a profile's path, and for a card if the profile names none."""
 
     ABOUT = (
@@ -150,7 +149,7 @@ class OpenProfilePage(Page):
         super().__init__("Open a profile")
         self._path = Line(placeholder="trace.json.gz")
         self._gpu = Line(placeholder="the one that the profile names")
-        self._job, self._error = Job(), Prose()
+        self._error = Prose()
 
     def body(self) -> ComposeResult:
         how = "To record a PyTorch model, on AMD or NVIDIA, warm it up and then run:"
@@ -167,7 +166,7 @@ class OpenProfilePage(Page):
             self._path,
             Prose([Paragraph("GPU")]),
             self._gpu,
-            self._job,
+            self.job,
             self._error,
         )
 
@@ -186,6 +185,6 @@ class OpenProfilePage(Page):
         def done(profile: Profile) -> None:
             self.app.push_screen(ProfilePage(profile))
 
-        if typed and not self._job.busy:
+        if typed and not self.job.busy:
             self._error.show(())
-            self._job.start(read, done, lambda why: self._error.show(prose(why, "bad")))
+            self.job.start(read, done, lambda why: self._error.show(prose(why, "bad")))

@@ -1,14 +1,11 @@
 """The end of a sitting: a summary, or a mock's debrief."""
 
-from typing import ClassVar
-
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
-from drillroof.errors import DrillroofError
 from drillroof.study.report import Report
 from drillroof.text import printable
 from drillroof.tui.screens.page import Page
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.menu import Menu
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel, side_key
 from drillroof.views.layout import columns
@@ -33,25 +30,12 @@ class ReportPage(Page):
         "≈ follows soundly from an earlier wrong answer, and ◆ is self-marked."
     )
     DEFAULT_CSS = "ReportPage { & Menu { max-height: 22vh; } }"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
-            "enter",
-            "app.pop_screen",
-            "Done",
-            key_display="enter",
-            priority=True,
-            tooltip="Close this",
-        ),
-        Binding("p", "practise", "Practise", tooltip="Practise the drills named here"),
-        Binding("s", "save", "Save", tooltip="Save this as Markdown, in your data folder"),
-        Binding(
-            "space",
-            "read_on",
-            "Read on",
-            priority=True,
-            tooltip="Page through every question's working",
-        ),
-        Binding("pagedown", "read_on", show=False, priority=True),
+    BINDINGS = [
+        key("enter", "app.pop_screen", "Done", "Close this", priority=True),
+        key("p", "practise", "Practise", "Practise the drills named here"),
+        key("s", "save", "Save", "Save this as Markdown, in your data folder"),
+        key("space", "read_on", "Read on", "Page through every question's working", priority=True),
+        key("pagedown", "read_on", priority=True),
         side_key("Working"),
     ]
 
@@ -99,9 +83,6 @@ class ReportPage(Page):
         self.drillroof.practise(self.study.chosen(self._report.practise_next))
 
     def action_save(self) -> None:
-        try:
+        with self.warning_of_errors():
             path = save_debrief(self._report)
-        except DrillroofError as error:
-            self.warn([str(error)])
-        else:
             self.notify(printable(f"Saved as {path}"), timeout=15, markup=False)

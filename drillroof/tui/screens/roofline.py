@@ -2,24 +2,21 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
 from drillroof.bench.devices import Survey, survey
 from drillroof.bench.measure import measure
 from drillroof.chart.roofline import Roofline, chart_roof, measured_roofline
 from drillroof.chart.working_set import working_set_of
-from drillroof.errors import DrillroofError
 from drillroof.roofs.lookup import KnownRoof, known_roofs
 from drillroof.roofs.measurement import Measurement
 from drillroof.roofs.store import pin, pinned
-from drillroof.tui.screens.page import Page
+from drillroof.tui.screens.job import JobPage
 from drillroof.tui.screens.picker import Picker
 from drillroof.tui.screens.reader import Reader
 from drillroof.tui.widgets.chart_view import ChartView
-from drillroof.tui.widgets.job import Job
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel, side_key
 from drillroof.tui.widgets.prose import Prose
 from drillroof.views.document import GAP, Paragraph, Span, prose
@@ -46,7 +43,7 @@ _GUIDE = (
 )
 
 
-class RooflinePage(Page):
+class RooflinePage(JobPage):
     """A roofline to explore: the user's own, or a datasheet until there is one."""
 
     ABOUT = (
@@ -56,31 +53,27 @@ class RooflinePage(Page):
         "intensities.\n\n"
         "Drills draw a datasheet for each question until you pin a roof."
     )
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("m", "measure", "Measure", tooltip="Measure your device; it takes some seconds"),
-        Binding("d", "device", "Device", tooltip="Choose the device that measures and runs labs"),
-        Binding("g", "roof", "GPU", tooltip="Show another measurement or a datasheet"),
-        Binding(
-            "o", "overlay", "Overlay", tooltip="Lay a second roof over this one, or take it off"
-        ),
-        Binding("a", "all", "All", tooltip="Show every ceiling and memory level, or only one pair"),
-        Binding("c", "ceiling", "Ceiling", tooltip="Put the next precision in focus"),
-        Binding("l", "level", "Level", tooltip="Put the next memory level in focus"),
-        Binding("right", "point(1)", "Point", key_display="←→", tooltip="Step through the kernels"),
-        Binding("left", "point(-1)", show=False),
-        Binding(
-            "w", "working_set", "Caches", tooltip="Plot bandwidth against working set, or go back"
-        ),
-        Binding("f", "figures", "Figures", tooltip="List every figure, beside the datasheet's"),
-        Binding("p", "pin", "Pin", tooltip="Have drills use this roof, or stop them"),
+    BINDINGS = [
+        key("m", "measure", "Measure", "Measure your device; it takes some seconds"),
+        key("d", "device", "Device", "Choose the device that measures and runs labs"),
+        key("g", "roof", "GPU", "Show another measurement or a datasheet"),
+        key("o", "overlay", "Overlay", "Lay a second roof over this one, or take it off"),
+        key("a", "all", "All", "Show every ceiling and memory level, or only one pair"),
+        key("c", "ceiling", "Ceiling", "Put the next precision in focus"),
+        key("l", "level", "Level", "Put the next memory level in focus"),
+        key("left", "point(-1)", "Point", "Step through the kernels"),
+        key("right", "point(1)"),
+        key("w", "working_set", "Caches", "Plot bandwidth against working set, or go back"),
+        key("f", "figures", "Figures", "List every figure, beside the datasheet's"),
+        key("p", "pin", "Pin", "Have drills use this roof, or stop them"),
         side_key("Details"),
     ]
     DEFAULT_CSS = "RooflinePage.-wide { & .side { width: 48; } }"
 
     def __init__(self) -> None:
-        super().__init__("Roofline")
-        self._chart, self._caption, self._job = ChartView(), Prose(), Job(findings_shown=4)
-        self._panel = Panel("", self._chart, self._caption, self._job)
+        super().__init__("Roofline", findings_shown=4)
+        self._chart, self._caption = ChartView(), Prose()
+        self._panel = Panel("", self._chart, self._caption, self.job)
         self._bars, self._kernels = TextPanel("Ceilings", fit=True), TextPanel("Kernels", fit=True)
         self._shows_all = False
         roofs = known_roofs()
@@ -147,7 +140,7 @@ class RooflinePage(Page):
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if self._job.busy:
+        if self.job.busy:
             return action == "back"
         measurement = self._shown.measurement
         return {
@@ -164,7 +157,7 @@ class RooflinePage(Page):
             self._redraw()
 
         self._caption.show(())
-        self._job.start(partial(measure, self.drillroof.device), done, self._failed)
+        self.job.start(partial(measure, self.drillroof.device), done, self._failed)
 
     def action_device(self) -> None:
         def offer(found: Survey) -> None:
@@ -178,7 +171,7 @@ class RooflinePage(Page):
                 rows = [(str(each.index), each.name, each.kind.upper()) for each in working]
                 self.app.push_screen(Picker("Which device?", columns(rows), use))
 
-        self._job.start(lambda on_progress, cancel: survey(cancel), offer, self._failed)
+        self.job.start(lambda on_progress, cancel: survey(cancel), offer, self._failed)
 
     def _failed(self, reason: str) -> None:
         self.app.push_screen(Reader("Nothing was measured", prose(reason)))
@@ -234,15 +227,10 @@ class RooflinePage(Page):
         self.app.push_screen(Reader(roof.label, document))
 
     def action_pin(self) -> None:
-        try:
+        with self.warning_of_errors():
             pin(None if pinned() == self._shown.spec else self._shown.spec)
-        except DrillroofError as error:
-            self.warn([str(error)])
         self._redraw()
 
     def action_back(self) -> None:
-        if self._job.busy:
-            self._job.cancel()
-            self._redraw()
-        else:
-            super().action_back()
+        super().action_back()
+        self._redraw()

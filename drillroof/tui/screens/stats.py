@@ -1,16 +1,15 @@
 """Accuracy and speed over time, readiness, the weakest drills and the commonest slips."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 
 from drillroof.study.readiness import readiness
 from drillroof.tui.screens.misses import MissesPage
 from drillroof.tui.screens.page import Page
 from drillroof.tui.widgets.chart_view import ChartView
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel, side_key
 from drillroof.views.document import GAP, Paragraph, Table, prose
 from drillroof.views.statistics import (
@@ -37,9 +36,9 @@ class StatsPage(Page):
         & #trends > Panel { width: 1fr; }
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("w", "weakest", "Practise the weakest", tooltip="Practise the weakest drills"),
-        Binding("m", "misses", "Misses", tooltip="Reopen a past miss with its numbers"),
+    BINDINGS = [
+        key("w", "weakest", "Practise the weakest", "Practise the weakest drills"),
+        key("m", "misses", "Misses", "Reopen a past miss with its numbers"),
         side_key("Readiness"),
     ]
 

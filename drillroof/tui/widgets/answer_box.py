@@ -1,10 +1,8 @@
 """Where an answer is given. Its text is all its state: arrows and clicks only write that text."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import VerticalGroup
 from textual.message import Message
 
@@ -13,6 +11,7 @@ from drillroof.decks.attempt import Ask, Attempt, Posed
 from drillroof.decks.steps.base import Form
 from drillroof.decks.steps.point import read_point, write_point
 from drillroof.expr.syntax import ExprError
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.line import Line
 from drillroof.tui.widgets.prose import Prose
 from drillroof.views.document import Paragraph, Span, Tone, inline, spans
@@ -32,26 +31,18 @@ class AnswerBox(VerticalGroup):
     """Any options, a line to type on, and an echo of what that line is read as."""
 
     DEFAULT_CSS = "AnswerBox #echo { padding: 0 2; }"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
+    BINDINGS = [
+        key(
             "up",
             "move(0, 1)",
             "Move",
-            key_display="↑↓",
+            "Move through the options, or up and down the chart",
             priority=True,
-            tooltip="Move through the options, or up and down the chart",
         ),
-        Binding("down", "move(0, -1)", show=False, priority=True),
-        Binding("space", "toggle_option", "Tick", priority=True, tooltip="Tick or untick it"),
-        Binding(
-            "left",
-            "move(-1, 0)",
-            "Move",
-            key_display="←→",
-            priority=True,
-            tooltip="Move along the chart",
-        ),
-        Binding("right", "move(1, 0)", show=False, priority=True),
+        key("down", "move(0, -1)", priority=True),
+        key("space", "toggle_option", "Tick", "Tick or untick it", priority=True),
+        key("left", "move(-1, 0)", "Move", "Move along the chart", priority=True),
+        key("right", "move(1, 0)", priority=True),
     ]
 
     @dataclass

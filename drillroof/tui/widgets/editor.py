@@ -1,16 +1,15 @@
 """A text area for a kernel: C++ in colour, errors at their lines, and indenting by braces."""
 
 from functools import lru_cache
-from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.events import Key
 from textual.highlight import highlight
 from textual.widgets import TextArea
 
 from drillroof.text import printable
+from drillroof.tui.widgets.keys import key
 
 _INDENT = "    "
 # The theme's colour for a highlighter's style that has this in it: types, keywords, numbers,
@@ -36,8 +35,8 @@ class Editor(TextArea):
     Editor, Editor:focus { border: none; padding: 0; background: $background; }
     Editor { scrollbar-size-horizontal: 1; }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("shift+tab", "outdent", show=False, tooltip="Indent this line less"),
+    BINDINGS = [
+        key("shift+tab", "outdent", "", "Indent this line less"),
     ]
 
     def __init__(self) -> None:

@@ -1,9 +1,8 @@
 """One line to type on."""
 
-from typing import ClassVar
-
-from textual.binding import Binding, BindingType
 from textual.widgets import Input
+
+from drillroof.tui.widgets.keys import key
 
 
 class Line(Input):
@@ -16,9 +15,7 @@ class Line(Input):
     }
     Line:focus { border-left: thick $accent; }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "submit", "Submit", key_display="enter", tooltip="Submit what is typed")
-    ]
+    BINDINGS = [key("enter", "submit", "Submit", "Submit what is typed")]
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
         return character not in ("?", " ") and super().check_consume_key(key, character)

@@ -1,15 +1,16 @@
 """A list to pick from, and a line that waits for Enter."""
 
-from collections.abc import Iterable
-from typing import ClassVar
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
-from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.message import Message
 from textual.widgets import OptionList
 
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.prose import Prose, content
-from drillroof.views.document import Paragraph, Span, Words
+from drillroof.views.document import Paragraph, Picture, Span, Words
+from drillroof.views.layout import columns, text_of
 
 
 class Menu(OptionList):
@@ -21,10 +22,10 @@ class Menu(OptionList):
         background-tint: $foreground 0%; text-wrap: nowrap; text-overflow: ellipsis;
     }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "select", "Open", key_display="enter", tooltip="Take the marked line"),
-        Binding("up,k", "cursor_up", show=False, key_display="↑↓", tooltip="Move the mark"),
-        Binding("down,j", "cursor_down", show=False),
+    BINDINGS = [
+        key("enter", "select", "Open", "Take the marked line"),
+        key("up,k", "cursor_up", "", "Move the mark"),
+        key("down,j", "cursor_down"),
     ]
 
     def __init__(self, lines: Iterable[Words] = ()) -> None:
@@ -39,6 +40,17 @@ class Menu(OptionList):
         self._prompts, self._pointed = [content(line) for line in lines], None
         self.set_options(Content("  ") + line for line in self._prompts)
         self._point_at(place)
+
+    @cached_property
+    def heading(self) -> Prose:
+        """The heading of `show_table`, to be put over the list, where it does not scroll."""
+        return Prose()
+
+    def show_table(self, rows: Sequence[Sequence[Words]], right: tuple[int, ...] = ()) -> None:
+        """Replace the options with a table's rows, of which the first is its heading."""
+        heading, *lines = columns(rows, right)
+        self.heading.show([Picture([Span(f"  {text_of(heading)}", "muted")])])
+        self.show(lines)
 
     # Textual's own paging fails on a list that has not been drawn.
     def action_page_up(self) -> None:
@@ -62,11 +74,7 @@ class Pause(Prose, can_focus=True):
     """A line that says what Enter or a click will do, and waits for one."""
 
     ALLOW_SELECT = False
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
-            "enter", "press", "Go on", key_display="enter", tooltip="Do what the last line says"
-        )
-    ]
+    BINDINGS = [key("enter", "press", "Go on", "Do what the last line says")]
 
     class Pressed(Message):
         """The user is ready."""

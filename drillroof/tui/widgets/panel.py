@@ -1,11 +1,10 @@
 """What screens are built from: titled panels, and a main column with a side."""
 
-from typing import ClassVar
-
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widget import Widget
 
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.prose import Prose, content
 from drillroof.views.document import Document, Words
 
@@ -52,11 +51,16 @@ class Scroller(VerticalScroll):
 
     # Lines stay short enough to read, however wide the terminal.
     DEFAULT_CSS = "Scroller > Prose { max-width: 104; margin-right: 1; }"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up,k", "scroll_up", "Scroll", key_display="↑↓", tooltip="Scroll a line"),
-        Binding("down,j", "scroll_down", show=False),
-        Binding("space", "page_down", show=False, tooltip="Scroll a page"),
+    BINDINGS = [
+        key("up,k", "scroll_up", "Scroll", "Scroll a line"),
+        key("down,j", "scroll_down"),
+        key("space", "page_down", "", "Scroll a page"),
     ]
+
+    def read_on(self) -> None:
+        """Scroll a page, and from the end back to the top."""
+        at_end = self.scroll_y >= self.max_scroll_y
+        self.scroll_to(y=0 if at_end else self.scroll_y + max(self.size.height - 1, 1))
 
 
 class TextPanel(Panel):
@@ -129,7 +133,7 @@ class Split(Horizontal):
             self.set_class(self.side.has_focus_within, "-open")
 
 
-def side_key(label: str, key: str = "tab") -> Binding:
+def side_key(label: str) -> Binding:
     """The binding for a screen that has a `Split`. `label` names what is in its side."""
     tooltip = f"Go to the side panel ({label.lower()}), or come back"
-    return Binding(key, "app.side", label, priority=True, tooltip=tooltip)
+    return key("tab", "app.side", label, tooltip, priority=True)

@@ -1,5 +1,6 @@
 """A live picture, whose knobs are turned by keys or by clicks on their arrows."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from textual.content import Content
@@ -35,36 +36,34 @@ class PictureView(Prose):
         super().__init__()
         self._picture: LivePicture | None = None
         self._knob, self._tallest = "", 0
-        self._drawn_for: object = None
 
     def present(self, picture: LivePicture | None, knob: str = "", *, anew: bool = False) -> None:
         """Show a picture with one knob in hand. Unless it is shown `anew`, it never shrinks."""
         self._picture, self._knob, self.display = picture, knob, picture is not None
         is_chart = picture is not None and picture.name == "roofline"
         self.set_class(is_chart, "-chart")
-        self._drawn_for = None
+        self._laid_out = {}
         if anew:
             self._tallest = 0
-        if anew or (not is_chart and len(self._lines(self.size.width)) > self._tallest):
-            self._wrap_again()
-        else:
-            self.refresh()
+        self.clear_cached_dimensions()
+        self.refresh(layout=anew or len(self.lines(self.size.width)) > self.size.height)
+
+    def on_resize(self) -> None:
+        self._laid_out = {}
 
     def action_turn(self, knob: str, by: int) -> None:
         self.post_message(self.Turned(knob, by))
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         # What is under the picture stays still while a knob is turned.
-        self._tallest = max(self._tallest, len(self._lines(width)))
+        self._tallest = max(self._tallest, len(self.lines(width)))
         return self._tallest
 
-    def _lines(self, width: int) -> list[Content]:
+    def _lay_out(self, width: int) -> Iterator[Content]:
         if not self._picture or not width:
-            return []
+            return
         rows = _TALL_ROWS if self.screen.has_class("-tall") else _ROWS
         if self.has_class("-chart"):
             rows = self.size.height - 2 - (width < _SENTENCE_CELLS)
-        if self._drawn_for != (width, rows):
-            self._drawn_for, self._laid_out = (width, rows), {}
-            self._parts = drawn(self._picture, width, rows, self._knob)
-        return super()._lines(width)
+        self._parts = drawn(self._picture, width, rows, self._knob)
+        yield from super()._lay_out(width)

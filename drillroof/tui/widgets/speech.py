@@ -1,11 +1,9 @@
 """Where a spoken answer can be typed, and is then shown beside its rubric."""
 
-from typing import ClassVar
-
-from textual.binding import Binding, BindingType
 from textual.widgets import TextArea
 
 from drillroof.text import printable
+from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.menu import Pause
 
 
@@ -19,11 +17,7 @@ class Speech(TextArea):
     }
     Speech:focus { min-height: 5; max-height: 12; padding: 0 1; border: round $accent; }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(
-            "enter", "end", "Done", key_display="enter", priority=True, tooltip="End your answer"
-        )
-    ]
+    BINDINGS = [key("enter", "end", "Done", "End your answer", priority=True)]
 
     def __init__(self) -> None:
         super().__init__(placeholder="Say it aloud, or type it here to keep it.")

@@ -1,4 +1,4 @@
-"""Device work on a thread, with its progress on screen."""
+"""Slow work on a thread: its progress display, and the base of the screens that start some."""
 
 import threading
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from textual.message import Message
 
 from drillroof.bench.child import CancelledError, JobProgress, OnProgress
 from drillroof.errors import DrillroofError
+from drillroof.tui.screens.page import Page
 from drillroof.tui.widgets.prose import Prose
 from drillroof.views.document import Paragraph, Span, Words, bar
 
@@ -35,9 +36,9 @@ class Job(Prose):
         function: Callable[[], None]
         cancel: threading.Event
 
-    def __init__(self, findings_shown: int = 0) -> None:
+    def __init__(self, findings_shown: int, failed: Callable[[str], None]) -> None:
         super().__init__()
-        self._findings_shown = findings_shown
+        self._findings_shown, self._failed = findings_shown, failed
         self._findings: list[str] = []
         self._cancel: threading.Event | None = None
 
@@ -47,9 +48,13 @@ class Job(Prose):
         return self._cancel is not None
 
     def start(
-        self, work: Task[_Done], done: Callable[[_Done], None], failed: Callable[[str], None]
+        self,
+        work: Task[_Done],
+        done: Callable[[_Done], object],
+        failed: Callable[[str], None] | None = None,
     ) -> None:
-        """Begin. Unless it is cancelled, `done` or `failed` is called on the app's thread."""
+        """Begin, in place of any work under way. The app's thread then calls `done` or `failed`."""
+        self.on_unmount()
         self._cancel = cancel = threading.Event()
         self._findings = []
         self._show_progress(JobProgress("Starting"))
@@ -62,7 +67,7 @@ class Job(Prose):
             try:
                 result = work(on_progress=partial(post, self._show_progress), cancel=cancel)
             except DrillroofError as error:
-                post(self._end, partial(failed, str(error)))
+                post(self._end, partial(failed or self._failed, str(error)))
             except CancelledError:
                 return
             else:
@@ -83,7 +88,7 @@ class Job(Prose):
         if not call.cancel.is_set():
             call.function()
 
-    def _end(self, then: Callable[[], None]) -> None:
+    def _end(self, then: Callable[[], object]) -> None:
         self._cancel = None
         self.show(())
         then()
@@ -97,3 +102,21 @@ class Job(Prose):
         recent = self._findings[max(len(self._findings) - self._findings_shown, 0) :]
         found = [Paragraph(text, Span("✓ ", "good")) for text in recent]
         self.show([*found, Paragraph(f"{progress.text}…", lead)])
+
+
+class JobPage(Page):
+    """A screen with a job, whose failure is shown as a warning. Escape stops the job first."""
+
+    def __init__(self, title: str, findings_shown: int = 0) -> None:
+        super().__init__(title)
+        self.job = Job(findings_shown, lambda reason: self.warn([reason]))
+
+    def action_back(self) -> None:
+        if self.job.busy:
+            self.job.cancel()
+        else:
+            self.leave()
+
+    def leave(self) -> None:
+        """What Escape does when no job runs."""
+        self.app.pop_screen()
