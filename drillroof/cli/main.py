@@ -11,7 +11,7 @@ from keyword import iskeyword
 import click
 
 from drillroof import __version__
-from drillroof.cli.output import complain
+from drillroof.cli.output import complain, has_screen_reader
 from drillroof.errors import ENDING_SIGNALS, DrillroofError, UsageError
 
 # The commands, by what a user wants to do. Each is the `command` of its module in `commands/`,
@@ -51,6 +51,23 @@ _COMMANDS = {
 }
 
 
+def _note_screen_reader(ctx: click.Context, _: click.Parameter, is_on: bool) -> None:
+    if is_on:
+        ctx.meta["screen_reader"] = True
+
+
+_SCREEN_READER = click.Option(
+    ["--screen-reader"],
+    is_flag=True,
+    envvar="DRILLROOF_SCREEN_READER",
+    is_eager=True,
+    expose_value=False,
+    callback=_note_screen_reader,
+    help="Say charts, pictures and tables in words, and never open the app. "
+    "DRILLROOF_SCREEN_READER=1 keeps it on.",
+)
+
+
 class _LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [name for group in _COMMANDS.values() for name in group]
@@ -60,6 +77,9 @@ class _LazyGroup(click.Group):
             return None
         module = cmd_name + "_" * iskeyword(cmd_name)
         command: click.Command = import_module(f"drillroof.cli.commands.{module}").command
+        for each in (command, *getattr(command, "commands", {}).values()):
+            if _SCREEN_READER not in each.params:
+                each.params.append(_SCREEN_READER)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -78,6 +98,7 @@ class _LazyGroup(click.Group):
 
 @click.group(
     cls=_LazyGroup,
+    params=[_SCREEN_READER],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="Example: drillroof calc gemm m=8192 n=8192 k=128 --dtype bf16 --gpu mi300x",
@@ -86,7 +107,9 @@ class _LazyGroup(click.Group):
 @click.pass_context
 def cli(ctx: click.Context) -> None:
     """Get ready for a GPU performance interview. With no command, opens the app."""
-    if ctx.invoked_subcommand is None:
+    if ctx.invoked_subcommand is None and has_screen_reader():
+        ctx.invoke(import_module("drillroof.cli.commands.plan").command)
+    elif ctx.invoked_subcommand is None:
         # Starting makes many objects and no garbage. The app collects again once it is drawn.
         gc.disable()
         from drillroof.cli.stored import study_to_practise

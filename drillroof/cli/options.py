@@ -2,6 +2,7 @@
 
 import click
 
+from drillroof.cli.output import has_screen_reader
 from drillroof.errors import UsageError
 
 json_option = click.option(
@@ -21,7 +22,10 @@ vendor_option = click.option(
 quick_option = click.option("--quick", is_flag=True, help="Trade some precision for time.")
 seed_option = click.option("--seed", type=int, help="The same seed draws the same questions.")
 plain_option = click.option(
-    "--plain", is_flag=True, help="Print text and read lines, for screen readers and pipes."
+    "--plain",
+    is_flag=True,
+    callback=lambda _, __, plain: plain or has_screen_reader(),
+    help="Print text and read lines, and do not open the app.",
 )
 
 

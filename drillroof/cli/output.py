@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import textwrap
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -18,14 +19,30 @@ from drillroof.views.layout import lay_out, text_of
 if TYPE_CHECKING:
     from drillroof.bench.child import JobProgress, OnProgress
 
-_WIDEST_TEXT = 100
+_WIDEST_TEXT, _ANY_WIDTH = 100, 1000
 _CHART_WIDTHS, _CHART_HEIGHTS = (40, 140), (12, 30)
 _ROWS_LEFT_FREE = 3
 _BAR_CELLS = 20
+_SAY_PROGRESS_EVERY_S = 15
+
+
+def has_screen_reader() -> bool:
+    """Whether the command was asked for words alone, by `--screen-reader` or its variable."""
+    context = click.get_current_context(silent=True)
+    return bool(context and context.meta.get("screen_reader"))
+
+
+def report_width(widest: int = _WIDEST_TEXT) -> int:
+    """The width for a report to fit. A screen reader's rows wrap, so nothing need be cut."""
+    return _ANY_WIDTH if has_screen_reader() else min(shutil.get_terminal_size().columns, widest)
 
 
 def show(document: Document, *, width: int | None = None) -> None:
     """Print a document at this width, or else the terminal's."""
+    if has_screen_reader():
+        from drillroof.views.aloud import aloud
+
+        document, width = aloud(document), None
     for line in lay_out(document, width or min(shutil.get_terminal_size().columns, _WIDEST_TEXT)):
         if isinstance(line, Figure):
             _draw(line)
@@ -40,9 +57,9 @@ def say(text: str = "") -> None:
     click.echo(printable(text))
 
 
-def say_wrapped(text: str, indent: str = "", *, width: int | None = None) -> None:
+def say_wrapped(text: str, indent: str = "") -> None:
     """Print paragraphs."""
-    show(prose(text, indent=len(indent)), width=width)
+    show(prose(text, indent=len(indent)))
 
 
 def complain(text: str) -> None:
@@ -86,13 +103,29 @@ def _clamped(cells: int, limits: tuple[int, int]) -> int:
 @contextmanager
 def progress_line() -> Iterator["OnProgress"]:
     """A listener that keeps a line of a terminal's standard error up to date, and wipes it."""
-    if not sys.stderr.isatty():
+    if has_screen_reader():
+        yield _occasional_sentences()
+    elif sys.stderr.isatty():
+        try:
+            yield lambda progress: _overwrite(_describe(progress))
+        finally:
+            _overwrite("")
+    else:
         yield lambda _: None
-        return
-    try:
-        yield lambda progress: _overwrite(_describe(progress))
-    finally:
-        _overwrite("")
+
+
+def _occasional_sentences() -> "OnProgress":
+    """A screen reader would say a line again each time that it was rewritten."""
+    next_at = time.monotonic()
+
+    def tell(progress: "JobProgress") -> None:
+        nonlocal next_at
+        if progress.text and time.monotonic() >= next_at:
+            next_at = time.monotonic() + _SAY_PROGRESS_EVERY_S
+            done = f": {progress.fraction:.0%} done" if progress.fraction else ""
+            complain(f"{progress.text}{done}.")
+
+    return tell
 
 
 def _describe(progress: "JobProgress") -> str:

@@ -1,4 +1,4 @@
-"""Questions asked in plain text, one line a step, for screen readers and pipes."""
+"""Questions asked in plain text, one line a step: `--plain` and `--screen-reader`."""
 
 import os
 import sys
@@ -7,8 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
-from drillroof.cli.output import progress_line, say, say_wrapped, show, warn
+from drillroof.cli.output import has_screen_reader, progress_line, say, say_wrapped, show, warn
 from drillroof.decks.attempt import Ask, Attempt, Outcome, Posed, Request, Run, Show
+from drillroof.decks.glossary import find_term
 from drillroof.decks.marking import Mark
 from drillroof.decks.picture import LivePicture
 from drillroof.decks.steps.kernel import LIMIT_SOURCE_CHARACTERS
@@ -17,12 +18,18 @@ from drillroof.errors import DrillroofError, UsageError
 from drillroof.files import read_text
 from drillroof.study.practice import Practice
 from drillroof.study.report import Report, clock_text
+from drillroof.study.study import stored_settings
 from drillroof.text import counted
 from drillroof.views.document import GAP
+from drillroof.views.glossary import definitions
 from drillroof.views.lessons import lesson_end
 from drillroof.views.pictures import how_to_turn, turned_by_name
 from drillroof.views.question import asked, figure, listed, marked, picture, revealed, rubric, step
 from drillroof.views.sitting import closing_words
+
+_OTHER_WORDS = "`define WORD` explains a word, and `quit` stops."
+# A longer line that opens with "define" is part of a spoken answer.
+_LONGEST_TERM_WORDS = 3
 
 
 class _Taker(Protocol):
@@ -93,6 +100,8 @@ def ask(attempt: Attempt) -> bool:
 def practise(practice: Practice, device: str | None = None) -> Report:
     """Play a practice until it or the input ends, then print how it went."""
     say_wrapped(_introduction(practice))
+    if sys.stdin.isatty() and not has_screen_reader():
+        say_wrapped("To have charts and pictures said in words, add `--screen-reader`.")
     try:
         with suppress(EOFError):
             while practice.next():
@@ -108,12 +117,12 @@ def practise(practice: Practice, device: str | None = None) -> Report:
 
 def _introduction(practice: Practice) -> str:
     if all(entry.drill.kind == "lesson" for entry in practice.upcoming):
-        return "Type an answer, `hint` or `skip`: a wrong one costs nothing. End the input to stop."
+        return f"Type an answer, `hint` or `skip`: a wrong one costs nothing. {_OTHER_WORDS}"
     clock = f" in {clock_text(practice.seconds_left)}" if practice.seconds_left else ""
     words = "`hint` or `skip`" if practice.gives_hints else "`skip`"
     sentences = [
         f"{practice.title}: {counted(practice.total, 'question')}{clock}.",
-        f"Type an answer or {words}. End the input to stop.",
+        f"Type an answer or {words}. {_OTHER_WORDS}",
         "Work in your head, and give one number. " * practice.estimate
         + "Marks come at the end." * (not practice.shows_marks),
     ]
@@ -155,6 +164,7 @@ def _play(practice: Practice, device: str | None) -> None:
 def _run(practice: Practice, request: Run, device: str | None) -> None:
     from drillroof.bench.workbench import DrillRunner
 
+    say_wrapped(request.says)
     try:
         with progress_line() as on_progress:
             result = request.job(DrillRunner(device, on_progress, card=practice.card))
@@ -254,10 +264,18 @@ def _ends_speech(line: str, posed: Posed) -> bool:
 def _read_answer(taker: _Taker, knobs: _Knobs, how: str) -> str:
     while True:
         line = _read_line(how)
-        if line.lower() == "hint":
-            say_wrapped(f"Hint: {taker.hint()}", "  ")
-        elif not knobs.turn(line):
-            return line
+        match line.lower().split():
+            case ["hint"]:
+                say_wrapped(f"Hint: {taker.hint()}", "  ")
+            case ["quit"]:
+                raise EOFError
+            case ["define", *words] if 0 < len(words) <= _LONGEST_TERM_WORDS:
+                try:
+                    show(definitions([find_term(" ".join(words))], stored_settings().vendor))
+                except UsageError as error:
+                    say_wrapped(str(error), "  ")
+            case _ if not knobs.turn(line):
+                return line
 
 
 def _read_line(how: str) -> str:

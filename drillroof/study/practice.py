@@ -155,7 +155,7 @@ class Practice:
                 if self._device_roof or not turn.entry.drill.runs_kernels:
                     self._open(turn)
             except DrillroofError as error:
-                self._leave_out(turn.entry.id, str(error))
+                self._leave_out(turn.entry, str(error))
             else:
                 self._is_open = True
                 return True
@@ -205,7 +205,7 @@ class Practice:
     def run_failed(self, reason: str) -> None:
         """Reply to a Run whose job raised. What needed it is left out, at no cost to the user."""
         if self.attempt:
-            self._leave_out(self.attempt.question.entry.id, reason)
+            self._leave_out(self.attempt.question.entry, reason)
             return
         self._is_open = False
         self._sitting.drop(lambda entry: entry.drill.runs_kernels)
@@ -248,7 +248,7 @@ class Practice:
         try:
             mark = reply(attempt)
         except DrillError as error:
-            self._leave_out(attempt.question.entry.id, str(error))
+            self._leave_out(attempt.question.entry, str(error))
         if len(attempt.outcomes) > len(played.step_seconds):
             played.step_seconds.append(self._since(self._step_at))
             self._step_at = self._clock()
@@ -277,10 +277,10 @@ class Practice:
         if answer.missed and mode == "practice" and self._is_open:
             self._sitting.bring_back(question.entry)
 
-    def _leave_out(self, drill_id: str, reason: str) -> None:
+    def _leave_out(self, faulty: Entry, reason: str) -> None:
         self._is_open = False
-        self._sitting.drop(lambda entry: entry.id == drill_id)
-        self._notices.append(f"{drill_id} is left out. {reason}")
+        self._sitting.drop(lambda entry: entry.id == faulty.id)
+        self._notices.append(f"“{faulty.title(self._vendor)}” is left out. {reason}")
 
     def _wind_up(self) -> Report:
         is_debrief, self._is_open = not self.shows_marks, False

@@ -27,15 +27,17 @@ Tone: TypeAlias = Literal[
     "compute",
 ]
 
+SILENCE = " "
 _LIST_MARK = re.compile(r"\s*(?:- |\d+\. )?")
 
 
 class Span(NamedTuple):
-    """Text with one meaning. In the app, a click on it runs the Textual action `link`."""
+    """Text with one meaning."""
 
     text: str
     tone: Tone = "plain"
-    link: str = ""
+    link: str = ""  # The Textual action that a click on it runs.
+    said: str = ""  # What a screen reader gets in its place, if anything else. It may be SILENCE.
 
 
 Words: TypeAlias = str | Span | Sequence["Words"]
@@ -108,6 +110,11 @@ def spans(words: Words) -> list[Span]:
     return [span for each in words for span in spans(each)]
 
 
+def said_as(words: Words, said: str) -> list[Span]:
+    """Words that a screen reader gets as `said`, such as a drawing or a title that is cut short."""
+    return [span._replace(said=SILENCE if at else said) for at, span in enumerate(spans(words))]
+
+
 def inline(text: str, tone: Tone = "plain") -> list[Span]:
     """A line of our own or a deck's, in which backticks mark code."""
     pieces = re.split(r"(?<!`)`([^`\n]+)`(?!`)", text)
@@ -130,7 +137,10 @@ def bullets(items: Iterable[str], indent: int = 0) -> list[Part]:
 
 
 def bar(share: float, cells: int, tone: Tone = "accent", *, begun: float = 0) -> list[Span]:
-    """A bar that is full at a share of 1, and hollow on to `begun`. Any share over 0 shows."""
+    """A bar that is full at a share of 1, and hollow on to `begun`. Any share over 0 shows.
+
+    A screen reader gets nothing of it, so put its figure beside it or use `said_as`.
+    """
     solid, hollow = (min(max(round(each * cells), each > 0), cells) for each in (share, begun))
     rest = Span("·" * (cells - max(solid, hollow)), "faint")
     return spans([Span("■" * solid, tone), Span("□" * (hollow - solid), tone), rest])

@@ -41,7 +41,7 @@ def checker_report(report: ExerciseReport, exercise: Exercise) -> Document:
     report, tried = in_cards_words(report), len(exercise.checked) + 1
     for line, message in report.problems:
         where = f"Line {line}: " if line and f"line {line} " not in message else ""
-        yield Paragraph([Span(where, "strong"), inline(message)], Span("✗ ", "bad"))
+        yield Paragraph([Span(where, "strong"), inline(message)], Span("✗ ", "bad", said="Wrong: "))
     if report.correct:
         which = f"{tried - report.unfinished} of the" if report.unfinished else "all"
         sizes = f" at {which} {tried} sizes, with no race and no stray access."
@@ -52,7 +52,7 @@ def checker_report(report: ExerciseReport, exercise: Exercise) -> Document:
                 inline(f"{name[0].upper()}{name[1:]}. " if met else f"Not met: {name}. ", "strong"),
                 inline(says + where, "muted" if met else "plain"),
             ]
-            yield Paragraph(words, Span("✓ ", "good") if met else Span("✗ ", "bad"))
+            yield Paragraph(words, Span("✓ ", "good", said="Met: ") if met else Span("✗ ", "bad"))
 
 
 def report_json(entry: Entry, report: ExerciseReport) -> dict[str, object]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import groupby
 
 from drillroof.text import counted, percent
-from drillroof.views.document import Document, Paragraph, Picture, Span, Words
+from drillroof.views.document import SILENCE, Document, Paragraph, Picture, Span, Words, said_as
 from drillroof.waves import rules as card
 from drillroof.waves.rules import BANK_BYTES, Addresses, CardRules
 
@@ -22,15 +22,19 @@ def lanes_on_blocks(
     """A row for each block that is moved, with the bytes that are used filled in."""
     size, blocks = rules.transaction_bytes, card.blocks_touched(rules, addresses, width_bytes)
     lanes_at: dict[int, list[int]] = {}
+    touched = set()
     for lane, address in enumerate(addresses):
         for byte in range(address, address + width_bytes) if address is not None else ():
             lanes_at.setdefault(byte * _BLOCK_CELLS // size, []).append(lane)
+            touched.add(byte)
     shown = blocks if len(blocks) <= most_rows else blocks[: most_rows - 1]
     digits = len(str(max(shown, default=0)))
     rows: list[Words] = []
     for block in shown:
         cells = [lanes_at.get(block * _BLOCK_CELLS + at, []) for at in range(_BLOCK_CELLS)]
         bar = [Span("■", "memory") if lanes else Span("·", "faint") for lanes in cells]
+        inside = sum(byte // size == block for byte in touched)
+        bar = said_as(bar, f"has {inside} of its {size} B used, by")
         who = _lanes(lane for lanes in cells for lane in lanes)
         rows.append([Span(f"block {block:>{digits}}  ", "muted"), bar, Span(f"  {who}", "muted")])
     if len(shown) < len(blocks):
@@ -64,7 +68,11 @@ def lanes_on_banks(
         banks = range(first, first + _BANKS_A_ROW)
         rows.append(Span("bank " + "".join(f"{bank:>3}" for bank in banks), "muted"))
         rows.append([Span("words", "muted"), [_bank(words[bank]) for bank in banks]])
-    yield Picture(rows)
+    asked = (f"{words[bank]} of bank {bank}" for bank in range(rules.banks) if words[bank])
+    counts = {count for count in words.values() if count}
+    alike = f"{counted(max(counts), 'word')} of each of {counted(len(+words), 'bank')}"
+    said = f"The lanes want {alike if len(counts) == 1 else ', '.join(asked)}."
+    yield Picture([said_as(row, SILENCE if at else said) for at, row in enumerate(rows)])
     if ways > 1:
         bank = min(bank for bank in words if words[bank] == ways)
         rivals = [n for n in phase if card.bank_words(rules, [active.get(n)], width_bytes)[bank]]

@@ -17,6 +17,7 @@ from drillroof.views.document import (
     Picture,
     Span,
     Table,
+    Tone,
     Words,
     inline,
     spans,
@@ -117,6 +118,11 @@ def clipped(text: str, cells: int) -> str:
     while text and _cells(text) >= cells:
         text = text[:-1]
     return f"{text.rstrip()}…"
+
+
+def title_in(cells: int, title: str, tone: Tone = "plain") -> Span:
+    """A title cut to fit a column. A screen reader gets all of it."""
+    return Span(clipped(title, cells), tone, said=title)
 
 
 def columns(rows: Sequence[Sequence[Words]], right: tuple[int, ...] = ()) -> list[TextLine]:

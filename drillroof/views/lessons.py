@@ -9,7 +9,7 @@ from drillroof.decks.glossary import Vendor, terms
 from drillroof.study.planning.progress import Progress
 from drillroof.views.document import GAP, Heading, Paragraph, Part, Span, Table, Words, prose
 from drillroof.views.glossary import heading_of, other_name
-from drillroof.views.question import marked, sign
+from drillroof.views.question import marked
 
 
 def minutes_of(lesson: Entry) -> int:
@@ -57,7 +57,9 @@ def answered(outcome: Outcome) -> Iterator[Part]:
 def lesson_end(lesson: Entry, progress: Progress, command: str = "") -> Iterator[Part]:
     """What a finished lesson taught, and what comes next. `command` starts the next one."""
     vendor = progress.settings.vendor
-    yield Paragraph(Span(f"You have finished “{lesson.title(vendor)}”.", "strong"), sign("right"))
+    yield Paragraph(
+        Span(f"You have finished “{lesson.title(vendor)}”.", "strong"), Span("✓ ", "good")
+    )
     if words := words_taught(lesson, vendor):
         yield from (Heading("Words that you now have"), *prose(words))
     entries = progress.library.entries.values()

@@ -12,7 +12,7 @@ from drillroof.study.planning.plan import DayAhead, Plan
 from drillroof.study.planning.progress import Progress
 from drillroof.text import counted
 from drillroof.views.document import Paragraph, Span, Table, Tone, Words
-from drillroof.views.layout import clipped
+from drillroof.views.layout import clipped, title_in
 
 VENDORS = {"amd": "AMD", "nvidia": "NVIDIA"}
 _TONES: Mapping[str, Tone] = {"Missed": "warn", "Review": "plain", "New": "plain"}
@@ -59,26 +59,29 @@ def today_table(plan: Plan, title_cells: int, most_rows: int = 1000) -> Table:
 
         for (sort, _), group in groupby(entries, sort_of):
             first, *rest = same = list(group)
-            title = clipped(
-                f"{len(same)} drills" if rest else first.title(progress.settings.vendor),
-                title_cells,
-            )
-            yield _row(sort, title.ljust(title_cells), None if is_done else progress.total_s(same))
+            title = f"{len(same)} drills" if rest else first.title(progress.settings.vendor)
+            yield _row(sort, title, title_cells, None if is_done else progress.total_s(same))
 
     rows = list(rows_of(left, is_done=False))
     if len(rows) > most_rows:
         rows[most_rows - 1 :] = [("", "", Span("and more", "muted"), "")]
     rows = [*rows_of(done, is_done=True), *rows][-most_rows:]
     if plan.mock_minutes:
-        rows.append(_row("Mock", "A timed interview".ljust(title_cells), 60 * plan.mock_minutes))
+        rows.append(_row("Mock", "A timed interview", title_cells, 60 * plan.mock_minutes))
     return Table(rows, headed=False, right=(3,))
 
 
-def _row(sort: str, title: str, seconds: float | None) -> Sequence[Words]:
+def _row(sort: str, title: str, cells: int, seconds: float | None) -> Sequence[Words]:
+    fitted = Span(clipped(title, cells).ljust(cells), said=title)
     if seconds is None:
-        return Span("✓", "good"), Span(sort, "muted"), Span(title, "muted"), ""
+        return (
+            Span("✓", "good", said="Done"),
+            Span(sort, "muted"),
+            fitted._replace(tone="muted"),
+            "",
+        )
     time = Span(f"{minutes_of(seconds)} min", "muted")
-    return " ", Span(sort, _TONES.get(sort, "accent")), title, time
+    return " ", Span(sort, _TONES.get(sort, "accent")), fitted, time
 
 
 def outlook(plan: Plan, days: Sequence[DayAhead]) -> str:
@@ -137,7 +140,8 @@ def days_table(plan: Plan, days: Sequence[DayAhead], cells: int | None = None) -
             entry.title(progress.settings.vendor) for entry in (lessons if cells else ahead.new)
         ]
         said = " · ".join(titles or dict.fromkeys(entry.deck.title for entry in ahead.new))
-        about = Span(clipped(said, cells) if cells else said) if said else Span("Review", "muted")
+        about = title_in(cells, said) if cells else Span(said)
+        about = about if said else Span("Review", "muted")
         rows.append((_day(ahead.day), Span("Mock interview", "warn") if ahead.has_mock else about))
     if progress.settings.interview and progress.days_left == len(days) + 1:
         rows.append((_day(progress.settings.interview), Span("★ The interview", "accent")))

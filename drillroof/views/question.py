@@ -7,14 +7,14 @@ from drillroof.decks.attempt import Attempt, Outcome, Posed
 from drillroof.decks.load.library import slip_title
 from drillroof.decks.picture import LivePicture
 from drillroof.decks.question import DrillError, Question
-from drillroof.decks.steps.point import write_point
-from drillroof.expr.format import format_quantity
 from drillroof.study.planning.dates import write_date
 from drillroof.study.record.history import Miss
 from drillroof.study.report import Played, clock_text
 from drillroof.text import counted
+from drillroof.views.aloud import chart_in_words
 from drillroof.views.document import (
     GAP,
+    SILENCE,
     Code,
     Figure,
     Heading,
@@ -24,6 +24,7 @@ from drillroof.views.document import (
     Tone,
     inline,
     prose,
+    said_as,
 )
 
 # A sign for each verdict, so that colour never carries it alone. A run has no verdict.
@@ -62,16 +63,11 @@ def reading(posed: Posed) -> list[Part]:
 
 
 def figure(chart: Roofline) -> Iterator[Part]:
-    """A chart, and the same in words for a screen reader, unless reading it is the task."""
+    """A chart and its figures in words, unless reading them off it is the task."""
     yield Figure(chart)
-    if chart.hide_values:
-        return
-    said = []
-    for roof in chart.roofs:
-        for rates, unit in (roof.peaks_flops_per_s, "FLOP/s"), (roof.bandwidths_bytes_per_s, "B/s"):
-            said += [f"{name} {format_quantity(rate, unit)}" for name, rate in rates.items()]
-    said += [f"{each.name} at {write_point(each).replace(';', ' and')}" for each in chart.points]
-    yield Paragraph(Span(f"In words: {'; '.join(said)}.", "muted"))
+    if not chart.hide_values:
+        # A screen reader has had these in place of the chart.
+        yield Paragraph(Span(f"In words: {' '.join(chart_in_words(chart))}", "muted", said=SILENCE))
 
 
 def picture(live: LivePicture | None) -> Iterator[Part]:
@@ -127,7 +123,8 @@ def listed(title: str, source: str) -> list[Part]:
 def marked_briefly(outcome: Outcome, labels: Iterable[str], *, says: bool, why: bool) -> list[Part]:
     """A line under the step's label, lined up with the other `labels`, and more on request."""
     mark, width = outcome.mark, min(max(map(len, labels)), _LABEL_LIMIT) + 2
-    label = Span(outcome.posed.label[:_LABEL_LIMIT].ljust(width), "strong")
+    name = outcome.posed.label
+    label = Span(name[:_LABEL_LIMIT].ljust(width), "strong", said=f"{name}: ")
     line = Paragraph(inline(outcome.headline), [sign(mark.verdict if mark else None), label])
     comment = (mark.says, mark.slip) if mark and says else ("", None)
     working = outcome.posed.why or outcome.posed.model * (not outcome.typed)
@@ -137,7 +134,7 @@ def marked_briefly(outcome: Outcome, labels: Iterable[str], *, says: bool, why: 
 def sign(verdict: str | None) -> Span:
     """A verdict as one character and a space."""
     text, tone = _SIGNS.get(verdict, _SIGNS[None])
-    return Span(f"{text} ", tone)
+    return Span(f"{text} ", tone, said=f"{verdict}, " if verdict and verdict != "self" else SILENCE)
 
 
 def solution(attempt: Attempt) -> Iterator[Part]:
@@ -162,13 +159,11 @@ def solution(attempt: Attempt) -> Iterator[Part]:
     yield GAP
 
 
-def finished(played: Played, *, with_id: bool = True) -> Iterator[Part]:
+def finished(played: Played) -> Iterator[Part]:
     """A question of a sitting. Steps that were not asked or reached are part of its working."""
     attempt, question = played.attempt, played.attempt.question
     timed = {each.posed.step.id: (each, seconds) for each, seconds in played.timed_outcomes}
-    heading, *rest = asked(question, f" ({clock_text(played.seconds)})")
-    drawn_from = f"`{question.entry.id}`, seed {question.seed}" * with_id
-    yield from (heading, *prose(drawn_from, "muted"), *rest)
+    yield from asked(question, f" ({clock_text(played.seconds)})")
     for each in attempt.path():
         outcome, seconds = timed.get(each.id, (None, None))
         try:
@@ -210,12 +205,11 @@ def gone_over(played: Played) -> Iterator[Part]:
         yield from prose(f"You did not reach {counted(unreached, 'step')}.", "muted")
 
 
-def past_miss(miss: Miss, *, with_id: bool = True) -> Iterator[Part]:
+def past_miss(miss: Miss) -> Iterator[Part]:
     """A missed question, in the words that it had then."""
     then = miss.asked
     yield Heading(f"{then.deck_title}: {then.title}", ruled=True)
-    drawn_from = f"{then.drill}, seed {then.seed}, on " * with_id
-    yield Paragraph(Span(drawn_from + write_date(then.day), "muted"))
+    yield Paragraph(Span(write_date(then.day), "muted"))
     yield from prompt(then.prompt, then.code)
     for answer in miss.answers:
         yield from (*_ask(answer.ask), *_said(answer.said))
@@ -235,7 +229,7 @@ def _said(text: str) -> list[Part]:
 
 def _verdict(verdict: str | None, answer: str) -> Paragraph:
     word = f"{verdict.capitalize()}: " if verdict and verdict not in ("self", "skipped") else ""
-    return Paragraph([Span(word, "strong"), inline(answer)], sign(verdict), 2)
+    return Paragraph([Span(word, "strong"), inline(answer)], said_as(sign(verdict), SILENCE), 2)
 
 
 def _explained(says: str, slip: str | None, why: str, indent: int) -> list[Part]:

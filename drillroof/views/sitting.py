@@ -13,6 +13,7 @@ from drillroof.study.record.events import Answered
 from drillroof.study.report import Played, Report, clock_text
 from drillroof.views.document import (
     GAP,
+    SILENCE,
     Code,
     Heading,
     Paragraph,
@@ -24,8 +25,9 @@ from drillroof.views.document import (
     bullets,
     inline,
     prose,
+    said_as,
 )
-from drillroof.views.layout import clipped
+from drillroof.views.layout import clipped, title_in
 from drillroof.views.markdown import as_markdown
 from drillroof.views.question import finished, gone_over, sign
 from drillroof.views.statistics import slips
@@ -62,7 +64,7 @@ def question_rows(report: Report) -> list[Sequence[Words]]:
         return [
             (
                 Span(part_of(played.attempt.question.entry), "muted"),
-                clipped(played.attempt.question.title, _SHORT_TITLE_CELLS),
+                title_in(_SHORT_TITLE_CELLS, played.attempt.question.title),
                 Span(clock_text(played.seconds), "muted"),
                 _result(played),
             )
@@ -70,7 +72,7 @@ def question_rows(report: Report) -> list[Sequence[Words]]:
         ]
     return [
         (
-            clipped(played.attempt.question.title, _TITLE_CELLS),
+            title_in(_TITLE_CELLS, played.attempt.question.title),
             Span(clock_text(played.seconds), "muted"),
             [sign(answer.verdict) for answer in played.answers] or Span("no answer", "muted"),
         )
@@ -84,7 +86,7 @@ def pace(report: Report) -> list[Part]:
     longest_s = max((max(played.seconds, par_s) for played, par_s in timed), default=1)
     rows = [
         (
-            clipped(played.attempt.question.title, _SHORT_TITLE_CELLS),
+            title_in(_SHORT_TITLE_CELLS, played.attempt.question.title),
             bar(
                 played.seconds / longest_s,
                 _PACE_CELLS,
@@ -164,7 +166,7 @@ def _result(played: Played) -> Words:
     for outcome in played.attempt.outcomes:
         if outcome.mark and outcome.posed.step.skill in ("write", "explain"):
             shown = outcome.answer_shown.removesuffix(", self-marked") or "skipped"
-            return [sign(outcome.mark.verdict), shown]
+            return [said_as(sign(outcome.mark.verdict), SILENCE), shown]
     right, steps = sum(not answer.missed for answer in played.answers), len(played.answers)
     return [bar(right / steps, _RESULT_CELLS, "good"), f" {right} of {steps} right"]
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from drillroof.decks.load.library import slip_title
 from drillroof.study.mock import verdict_on
 from drillroof.study.planning.progress import Progress, Standing
 from drillroof.study.readiness import ENOUGH_DRILLS, READY_SHARE, RECENT_DAYS, Topic
+from drillroof.study.statistics import SlipCount, Statistics
 from drillroof.text import counted
 from drillroof.views.document import (
     GAP,
@@ -24,11 +24,7 @@ from drillroof.views.document import (
     inline,
     prose,
 )
-from drillroof.views.layout import clipped
-
-if TYPE_CHECKING:
-    from drillroof.study.mock import verdict_on
-from drillroof.study.statistics import SlipCount, Statistics
+from drillroof.views.layout import clipped, title_in
 
 RESTS_ON = (
     f"Readiness rests on the last {RECENT_DAYS} days. Of each drill it takes the first try on the "
@@ -55,7 +51,7 @@ _STANDING_TONES: Mapping[Standing, Tone] = {
 
 
 def statistics_report(
-    statistics: "Statistics", topics: Sequence[Topic], progress: Progress
+    statistics: Statistics, topics: Sequence[Topic], progress: Progress
 ) -> Iterator[Part]:
     """All of it, in one column."""
     yield Paragraph(statistics.headline)
@@ -82,7 +78,8 @@ def readiness_rows(topics: Sequence[Topic], cells: int) -> list[Sequence[Words]]
         )
         drawn = bar(topic.share, shared - title_cells, tone, begun=topic.begun)
         basis = f"{topic.right} of {counted(topic.steps, 'step')}" if topic.steps else ""
-        rows.append((short, drawn, Span(topic.verdict, tone), *[Span(basis, "muted")] * is_roomy))
+        rests_on = [Span(basis, "muted", said=f"{basis} right")] * is_roomy
+        rows.append((Span(short, said=title), drawn, Span(topic.verdict, tone), *rests_on))
     return rows
 
 
@@ -97,11 +94,11 @@ def last_mock(progress: Progress) -> Paragraph:
     return Paragraph(["Last mock: ", score, f", {when}, {verdict_on(mock.right, mock.steps)}"])
 
 
-def weakest_drills(statistics: "Statistics") -> Iterator[Part]:
+def weakest_drills(statistics: Statistics) -> Iterator[Part]:
     """The drills most often missed."""
     rows = [
         (
-            clipped(weak.title, _TITLE_CELLS),
+            title_in(_TITLE_CELLS, weak.title),
             bar(weak.accuracy, _BAR_CELLS, "warn"),
             f"{weak.accuracy:.0%} of {counted(weak.answers, 'step')}",
         )
@@ -111,7 +108,7 @@ def weakest_drills(statistics: "Statistics") -> Iterator[Part]:
         yield from (Heading("Weakest drills"), Table(rows, headed=False, indent=2))
 
 
-def commonest_slips(statistics: "Statistics") -> Iterator[Part]:
+def commonest_slips(statistics: Statistics) -> Iterator[Part]:
     """The slips most often made."""
     return slips("Commonest slips", statistics.slips[:_SLIPS_SHOWN])
 
@@ -129,7 +126,7 @@ def mastery(standings: Sequence[Standing], cells: int) -> Words:
     return [bar(mastered / total, cells, begun=seen / total), said]
 
 
-def slips(heading: str, made: Sequence["SlipCount"]) -> Iterator[Part]:
+def slips(heading: str, made: Sequence[SlipCount]) -> Iterator[Part]:
     """Each slip with its count and its cure, if there are any."""
     if made and heading:
         yield Heading(heading)

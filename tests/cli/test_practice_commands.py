@@ -63,6 +63,12 @@ def test_hint_skip_and_an_unread_answer(run, plain, sample_deck):
     assert stats(run)["answers"] == 2
 
 
+def test_a_word_is_defined_midway_and_quit_stops(run, plain):
+    output = plain("matmul", "Define warps", "define zzz", "quit", "1").stdout
+    assert "wave (NVIDIA: warp): " in output and 'The glossary has no "zzz"' in output
+    assert stats(run)["answers"] == 0
+
+
 def test_no_input_ends_cleanly_and_writes_nothing(run, home):
     for command in (["drill"], ["drill", "--placement"], ["mock"]):
         assert run(*command, "--plain", input="").exit_code == 0
@@ -108,7 +114,7 @@ def test_on_a_terminal_a_spoken_step_waits_first(sample_deck, typed):
 
 def test_a_lab_measures_then_runs_its_kernel(run, plain, home):
     result = plain("lab", "", "memory")
-    assert "verified; took" in result.stdout
+    assert result.stdout.index("it is measured") < result.stdout.index("verified; took")
     assert "(measured" in result.stdout
     assert stats(run)["answers"] == 1
     assert len(list((home / "measurements").iterdir())) == 1
@@ -125,6 +131,7 @@ def test_a_mock_shows_no_mark_until_its_debrief(run, tmp_path):
     advice = debrief.split("Practise next")[1].split("drillroof")[1].splitlines()[0].split()
     assert "Practice: 3 questions" in run(*advice, input="").stdout
     assert saved.read_text(encoding="utf-8").startswith("# Mock interview, ")
+    assert ", seed " not in saved.read_text(encoding="utf-8")
 
 
 def test_a_plain_mock_keeps_the_model_answer_for_its_end(run):
@@ -168,7 +175,8 @@ def test_stats_shows_trends_slips_and_misses(run, plain, sample_deck):
     output = flat(run("stats").stdout)
     for expected in ("Steps right", "Time a step", drill["title"], "A multiply-add is 2 FLOPs"):
         assert expected in output
-    assert flat(drill["prompt"]) in flat(run("stats", "--misses", 1).stdout)
+    missed = flat(run("stats", "--misses", 1).stdout)
+    assert flat(drill["prompt"]) in missed and drill["id"] not in missed
 
 
 def test_plan_sets_shows_and_clears(run):

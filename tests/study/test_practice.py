@@ -111,7 +111,7 @@ def test_a_faulty_drill_is_left_out_with_a_notice(deck, start, play):
     practice = everything(start(), count=3)
     assert ids(play(practice)) == list("bbb")
     (notice,) = practice.take_notices()
-    assert "d/a is left out" in notice
+    assert "“Title a d” is left out" in notice
     assert "nothing" in notice
 
 
@@ -124,7 +124,7 @@ def test_a_fault_in_a_later_step_keeps_the_answer_before_it(deck, start):
     assert practice.answer(practice.current.key).verdict == "right"
     assert practice.current is None
     assert not practice.next()
-    assert "d/a is left out" in practice.take_notices()[0]
+    assert "“Title a d” is left out" in practice.take_notices()[0]
     assert study.statistics().answers == 1
 
 

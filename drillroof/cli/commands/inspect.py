@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 from contextlib import suppress
 from functools import partial
@@ -11,8 +10,8 @@ from pathlib import Path
 import click
 
 from drillroof.bench.inspecting import InspectedKernel, inspect_source
-from drillroof.cli.options import gpu_option, json_option, size_option
-from drillroof.cli.output import progress_line, say_json, show
+from drillroof.cli.options import gpu_option, json_option, plain_option, size_option
+from drillroof.cli.output import progress_line, report_width, say_json, show
 from drillroof.errors import UsageError
 from drillroof.expr.quantity import read_value
 from drillroof.views.inspection import inspection_json, inspection_report, verdict
@@ -75,7 +74,7 @@ def _number(text: str) -> float:
 @click.option("-D", "defines", metavar="NAME[=VALUE]", multiple=True, help="Define a macro.")
 @size_option
 @gpu_option
-@click.option("--plain", is_flag=True, help="Print the report, and do not open the app.")
+@plain_option
 @json_option
 def command(
     target: str,
@@ -99,7 +98,7 @@ def command(
     if as_json:
         say_json(inspection_json(inspected))
     elif plain or not (sys.stdin.isatty() and sys.stdout.isatty()):
-        width = min(shutil.get_terminal_size().columns, _WIDEST_REPORT)
+        width = report_width(_WIDEST_REPORT)
         show(inspection_report(inspected, width), width=width)
     else:
         from drillroof.study.study import open_study

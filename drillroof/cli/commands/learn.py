@@ -68,3 +68,6 @@ def _list(progress: Progress, as_json: bool) -> None:
     else:
         rows = zip(progress.lessons, lesson_rows(progress), strict=True)
         show([Table([(_name_of(lesson), *row) for lesson, row in rows], headed=False)])
+        say_wrapped(
+            "\nTake one with `drillroof learn LESSON`, by the name that its line opens with."
+        )

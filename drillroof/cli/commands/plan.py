@@ -69,6 +69,8 @@ def _say_plan(plan: Plan) -> None:
         say_wrapped("Start with `drillroof drill --placement`, which finds any lessons you need.")
     say(f"\n{today_in_brief(plan)}")
     show([today_table(plan, _TITLE_CELLS)])
+    if plan.seconds:
+        say("`drillroof drill` starts it, and `drillroof --help` lists all that you can do.")
     if days:
         say("\nThen, roughly:")
         show([days_table(plan, days[:_DAYS_SHOWN], _TITLE_CELLS + 10)])

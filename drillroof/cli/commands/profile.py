@@ -1,7 +1,6 @@
 """`drillroof profile`: place the kernels of a real program's profile."""
 
 import gc
-import shutil
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from drillroof.cli.options import gpu_option, json_option, plain_option, seed_option
-from drillroof.cli.output import complain, progress_line, say, say_json, show
+from drillroof.cli.output import complain, progress_line, report_width, say, say_json, show
 from drillroof.errors import DrillroofError, UsageError
 
 if TYPE_CHECKING:
@@ -84,7 +83,7 @@ def command(
 
         run_app(_study(), first_page=ProfilePage(profile))
     else:
-        width = min(shutil.get_terminal_size().columns, 100)
+        width = report_width()
         show(report(profile, top or USUAL_ROWS, width), width=width)
     if output:
         (complain if as_json else say)(f"Wrote {output}")

@@ -113,7 +113,7 @@ def entry_as_asked(log: Log, asked: Asked) -> Entry:
     drill = isinstance(kept, DrillVersion) and read_drill(kept.definition, kept.deck_format)
     if not drill:
         raise DrillroofError(
-            f"{asked.drill} can no longer be drawn as it was. Practise it from its deck."
+            f"“{asked.title}” can no longer be drawn as it was. Practise it from its deck."
         )
     deck = Deck(asked.drill.partition("/")[0], asked.deck_title, DeckFile(log.path, ""))
     return Entry(deck, drill, 0)

@@ -34,7 +34,7 @@ class MissesPage(Page):
         self._none.show(prose("" if self._misses else "You have missed nothing yet.", "muted"))
 
     def on_option_list_option_highlighted(self, event: Menu.OptionHighlighted) -> None:
-        self._shown.show(past_miss(self._misses[event.option_index], with_id=False))
+        self._shown.show(past_miss(self._misses[event.option_index]))
         if event.option_index == len(self._misses) - 1:
             self._load_more()
 
@@ -64,7 +64,7 @@ class MissPage(Reader):
     ]
 
     def __init__(self, miss: Miss) -> None:
-        super().__init__("Past miss", past_miss(miss, with_id=False))
+        super().__init__("Past miss", past_miss(miss))
         self._miss = miss
 
     def action_retry(self) -> None:

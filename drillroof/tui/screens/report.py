@@ -60,7 +60,7 @@ class ReportPage(Page):
 
     def on_option_list_option_highlighted(self, event: Menu.OptionHighlighted) -> None:
         at, questions = event.option_index, self._report.questions
-        working = finished(questions[at], with_id=False)
+        working = finished(questions[at])
         self._working.show(working, f"Working, {at + 1} of {len(questions)}")
 
     def on_option_list_option_selected(self) -> None:

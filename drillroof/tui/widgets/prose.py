@@ -36,7 +36,7 @@ def content(words: Words) -> Content:
 
 def _painted(line: TextLine) -> Content:
     pieces = []
-    for text, tone, link in line:
+    for text, tone, link, _ in line:
         piece = Content.styled(text, _STYLES[tone])
         pieces.append(piece.stylize(Style.from_meta({"@click": link})) if link else piece)
     return Content().join(pieces)

@@ -9,7 +9,17 @@ from drillroof.decks.picture import PICTURES, LivePicture
 from drillroof.errors import UsageError
 from drillroof.expr.evaluate import Value
 from drillroof.expr.format import format_exact, format_quantity
-from drillroof.views.document import Document, Part, Picture, Span, Tone, Words, prose, spans
+from drillroof.views.document import (
+    Document,
+    Part,
+    Picture,
+    Span,
+    Tone,
+    Words,
+    prose,
+    said_as,
+    spans,
+)
 from drillroof.views.layout import width_of
 from drillroof.views.pictures import threads, work
 
@@ -47,7 +57,10 @@ def drawn(picture: LivePicture, width: int, rows: int, knob: str = "") -> list[P
     named = "card" not in picture.knobs and picture.name not in _ON_NO_CARD
     card = Span(f" {picture.roof.name} " * named, "muted")
     rule = "─" * max(width - width_of(spans([line, card])) - 2, 0)
-    top = Picture([[line, Span(rule, "faint"), card, Span("──", "faint")] if rule else line])
+    line += [Span(rule, "faint"), card, Span("──", "faint")] if rule else []
+    at = (f"{knob_name(k)}: {position_text(picture, k, picture.values[k])}" for k in picture.knobs)
+    said = "; ".join(["A picture" + f" of the {picture.roof.name}" * named, *at])
+    top = Picture([said_as(line, f"{said}.")])
     try:
         return [top, *_DRAWN_BY[picture.name](picture, width, rows)]
     except UsageError as error:  # Two knobs can reach sizes that do not go together.

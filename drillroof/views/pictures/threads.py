@@ -6,7 +6,17 @@ from collections.abc import Sequence
 from drillroof.decks.glossary import in_words_of
 from drillroof.decks.picture import LivePicture
 from drillroof.text import counted
-from drillroof.views.document import Document, Paragraph, Picture, Span, Table, Tone, Words, bar
+from drillroof.views.document import (
+    Document,
+    Paragraph,
+    Picture,
+    Span,
+    Table,
+    Tone,
+    Words,
+    bar,
+    said_as,
+)
 from drillroof.views.lanes import lanes_on_banks, lanes_on_blocks
 from drillroof.waves import rules as card
 from drillroof.waves.rules import CardRules, rules_for
@@ -28,13 +38,14 @@ def grid(picture: LivePicture, width: int, rows: int) -> Document:
     table: list[Sequence[Words]] = []
     for group in _first_and_last(groups, rows // 2):
         if group is None:
-            table.append((Span("…", "muted"), "", ""))
+            table.append((Span("…", "muted", said="and so on"), "", ""))
             continue
         working = min(n - group * size, size)
         shares = (max(min(working / lanes - wave, 1), 0) for wave in range(waves))
         span = f"i = {group * size:,} to {(group + 1) * size - 1:,}" * has_indices
         line = [[bar(share, cells, "memory"), gap] for share in shares]
-        table.append((f"group {group:,}", line, Span(span, "muted")))
+        said = f"{working:,} of {waves * lanes:,} lanes have an element"
+        table.append((f"group {group:,}", said_as(line, said), Span(span, "muted")))
     yield Table(table, headed=False)
     said = f"{counted(groups, 'work-group')} of {counted(waves, 'wave')}."
     idle = counted(groups * waves * lanes - n, "lane has", "lanes have")
@@ -48,7 +59,7 @@ def rounds(picture: LivePicture, width: int, rows: int) -> Document:
     table: list[Sequence[Words]] = []
     for turn in _first_and_last(count, rows // 2):
         if turn is None:
-            table.append((Span("…", "muted"), "", ""))
+            table.append((Span("…", "muted", said="and so on"), "", ""))
         else:
             busy = min(groups - turn * units, units)
             used = bar(busy / units, width - 32, "memory")
@@ -98,7 +109,8 @@ def divergence(picture: LivePicture, width: int, rows: int) -> Document:
                 cells = ["·▌▐█"[a + 2 * b] for a, b in zip(on[::2], on[1::2], strict=True)]
             if any(on):
                 marks = [Span(cell, "faint" if cell == "·" else tone) for cell in cells]
-                lines.append([Span(f"{name:<7}", "muted"), f"{word:<5}", marks])
+                said = f"{worded(picture, 'Wave')} {wave} runs the {word} side on {sum(on)} lanes."
+                lines.append(said_as([Span(f"{name:<7}", "muted"), f"{word:<5}", marks], said))
                 name = ""
     yield Picture(lines)
     said = f"The two waves run {len(lines)} sides, with {2 / len(lines):.0%} of their lanes active."
@@ -116,7 +128,13 @@ def occupancy(picture: LivePicture, width: int, rows: int) -> Document:
     for simd in range(simds):
         own = waves // simds + (simd < waves % simds)
         places = [Span(f"■{gap}" * own, "memory"), Span(f"·{gap}" * (most - own), "faint")]
-        table.append((worded(picture, f"SIMD {simd}"), places, Span(f"{own} of {most}", "muted")))
+        table.append(
+            (
+                worded(picture, f"SIMD {simd}"),
+                places,
+                Span(f"{own} of {most}", "muted", said=f"{own} of {most} places taken"),
+            )
+        )
     yield Table(table, headed=False)
     limit = {
         "registers": "Registers run out first.",

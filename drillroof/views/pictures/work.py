@@ -14,6 +14,7 @@ from drillroof.operators.work import ELEMENT_BYTES, ModelStep
 from drillroof.roofs.placement import place
 from drillroof.text import counted, percent
 from drillroof.views.document import (
+    SILENCE,
     Document,
     Figure,
     Paragraph,
@@ -23,6 +24,7 @@ from drillroof.views.document import (
     Tone,
     Words,
     bar,
+    said_as,
 )
 from drillroof.views.pictures.threads import unit_of, worded
 from drillroof.waves.rules import rules_for
@@ -38,14 +40,10 @@ def element(picture: LivePicture, width: int, rows: int) -> Document:
     name, dtype = str(picture.values["operator"]), str(picture.values["type"])
     work, each = count_work(name, {"n": 1}, dtype), ELEMENT_BYTES[dtype]
     numbers = round(work.bytes / each)
-    yield Table(
-        [
-            (Span("code", "muted"), Span(ELEMENTS[name], "strong")),
-            (Span("FLOPs", "muted"), Span("■ " * round(work.flops), "compute")),
-            (Span("bytes", "muted"), Span(("■" * math.ceil(each) + " ") * numbers, "memory")),
-        ],
-        headed=False,
-    )
+    flops = [Span("FLOPs  ", "muted"), Span("■ " * round(work.flops), "compute")]
+    traffic = [Span("bytes  ", "muted"), Span(("■" * math.ceil(each) + " ") * numbers, "memory")]
+    code = [Span("code   ", "muted"), Span(ELEMENTS[name], "strong")]
+    yield Picture([code, said_as(flops, SILENCE), said_as(traffic, SILENCE)])
     ratio = f" Intensity: {written(work.intensity, 'FLOP/B')}." * picture.whole("intensity")
     moved = f"{numbers} numbers of {each:g} B, or {work.bytes:g} B"
     yield Paragraph(f"Each element takes {counted(round(work.flops), 'FLOP')} and {moved}.{ratio}")
@@ -118,9 +116,17 @@ def timeline(picture: LivePicture, width: int, rows: int) -> Document:
             start_s = max(end_s, calls[min(at, launches - 1)][1])
             runs.append((start_s, end_s := start_s + each_s))
         whole_s = whole_s or end_s
+        host = f"{counted(launches, 'launch', 'launches')} of {written(launch_s, 's')}"
+        gpu = f"{counted(kernels, 'kernel')} of {written(each_s, 's')}"
+        end = Span(written(end_s, "s"), said=f"done after {written(end_s, 's')}")
         table += [
-            (Span(name, "strong"), "host", _stretches(calls, whole_s, cells, "compute"), ""),
-            ("", "GPU", _stretches(runs, whole_s, cells, "memory"), written(end_s, "s")),
+            (
+                Span(name, "strong"),
+                "host",
+                said_as(_stretches(calls, whole_s, cells, "compute"), host),
+                "",
+            ),
+            ("", "GPU", said_as(_stretches(runs, whole_s, cells, "memory"), gpu), end),
         ]
         if name:
             said += f" {name.capitalize()}, it is {format_number(whole_s / end_s)}x as fast."
@@ -167,7 +173,7 @@ def levels(picture: LivePicture, width: int, rows: int) -> Document:
     yield Paragraph(
         f"{written(data_bytes, 'B')} {fits[home]}."
         if data_bytes
-        else "The higher levels are faster. The bars are on a log scale."
+        else ["The higher levels are faster.", Span(" The bars are on a log scale.", said=SILENCE)]
     )
 
 
@@ -186,13 +192,14 @@ def tile(picture: LivePicture, width: int, rows: int) -> Document:
         ]
 
     names = ("A: rows read", "B: columns read", "C: the tile")
+    said = f"A tile of C, {side} by {side}, is made from {side} rows of A and {side} columns of B."
     lines: list[Words] = [
-        Span("".join(n.ljust(_MATRIX_CELLS + 3) for n in names).rstrip(), "muted")
+        Span("".join(n.ljust(_MATRIX_CELLS + 3) for n in names).rstrip(), "muted", said=said)
     ]
     for row in range(high):
         a, b = row_of(row, _MATRIX_CELLS, "memory"), row_of(row, across, "memory", 2 * high)
         by, makes = (" × ", " = ") if row == high // 2 - 1 else ("   ", "   ")
-        lines.append([a, by, b, makes, row_of(row, across, "compute")])
+        lines.append(said_as([a, by, b, makes, row_of(row, across, "compute")], SILENCE))
     yield Picture(lines)
     flops = count_work("gemm", {"m": side, "n": side, "k": 1}, dtype).flops
     loaded_bytes = 2 * side * ELEMENT_BYTES[dtype]
