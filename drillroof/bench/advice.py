@@ -89,9 +89,8 @@ def _requests(result: KernelResult) -> str:
 def _thin_launches(kernel: Kernel, sizes: dict[str, int]) -> list[str]:
     """What the grid alone shows, before any profiler."""
     device = kernel.device
-    widest = max(kernel.plan(sizes).launches, key=lambda each: math.prod(each.global_size))
-    items = math.prod(widest.global_size)
-    group = math.prod(widest.local_size) if widest.local_size else None
+    widest = max(kernel.grids(sizes), key=lambda grid: grid.items)
+    items, group = widest.items, math.prod(widest.local_size or [0])
     units = counted(device.compute_units, "compute unit")
     if group and items // group < device.compute_units:
         groups = counted(items // group, "work-group")

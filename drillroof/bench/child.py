@@ -56,11 +56,16 @@ def ignore_progress(_: JobProgress) -> None:
 class Child:
     """A worker process, started by the first call and again by the call after a failure.
 
-    Functions, arguments and results are pickled. The functions are those of `worker.calls`.
+    Functions, arguments and results are pickled. The functions are those of `worker.calls`, and
+    `on_progress` hears of each step that they take.
     """
 
-    def __init__(self, cancel: threading.Event | None = None) -> None:
-        self.on_step: Callable[[str], None] = lambda _: None
+    def __init__(
+        self, cancel: threading.Event | None = None, on_progress: OnProgress = ignore_progress
+    ) -> None:
+        self.on_progress = on_progress
+        self._fraction: float | None = None
+        self._reports_steps = True
         self._cancel = cancel or threading.Event()
         self._worker: _Process | None = None
         self._ends_at_s = math.inf
@@ -94,6 +99,16 @@ class Child:
         finally:
             self._ends_at_s = math.inf
 
+    @contextmanager
+    def reporting(self, fraction: float | None = None, *, steps: bool = True) -> Iterator[None]:
+        """Report the block's steps with this share of the job done, or do not report them."""
+        before = self._fraction, self._reports_steps
+        self._fraction, self._reports_steps = fraction, steps
+        try:
+            yield
+        finally:
+            self._fraction, self._reports_steps = before
+
     def stop(self) -> None:
         """End the process, if there is one, and wait for it."""
         worker, self._worker = self._worker, None
@@ -120,7 +135,8 @@ class Child:
             if not isinstance(message, StepStarted):
                 raise ChildError(f"{current.text}: {worker.cause_of_death()}")
             current, waited_s = message, 0.0
-            self.on_step(current.text)
+            if self._reports_steps:
+                self.on_progress(JobProgress(current.text, self._fraction))
         raise ChildHungError(
             f"{current.text}: no answer in {current.deadline_s:.3g} s, so it was stopped."
         )
@@ -162,9 +178,8 @@ class _Process:
         how = (signal.strsignal(-code) if code < 0 else None) or f"exit status {code}"
         self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
         last_words = " ".join(self._log.read().decode(errors="replace").split())
-        return f"the OpenCL process crashed ({how})." + (
-            f" It said: {last_words}" if last_words else ""
-        )
+        said = f" It said: {last_words}" if last_words else ""
+        return f"the child process crashed ({how}).{said}"
 
     def kill(self) -> None:
         self._process.kill()

@@ -1,26 +1,33 @@
 """Checks and counts a manifest's kernel with no device, by running it lane by lane."""
 
+import itertools
 import os
+import re
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from drillroof.bench.child import Child, JobProgress, OnProgress
+from drillroof.bench.child import Child, OnProgress, ignore_progress
 from drillroof.bench.gate.candidate import Candidate
+from drillroof.bench.gate.causes import described
+from drillroof.bench.gate.growth import doublings
 from drillroof.bench.gate.runner import RejectedError
 from drillroof.bench.inspecting import InspectedKernel
 from drillroof.bench.worker import calls
-from drillroof.errors import DrillroofError
-from drillroof.kernels.kernel import LANES_PLATFORM
-from drillroof.kernels.ladder import ladder_of
+from drillroof.errors import DrillroofError, UsageError
+from drillroof.kernels.kernel import LANES_PLATFORM, Kernel
+from drillroof.kernels.ladder import rung_named
 from drillroof.kernels.manifest import Manifest, load_manifest, manifest_at
 from drillroof.kernels.problem import Sizes
 from drillroof.roofs.device_info import DeviceInfo
-from drillroof.roofs.kernel_result import KernelResult, describe_sizes
+from drillroof.roofs.kernel_result import Failure, KernelResult, describe_sizes
 from drillroof.waves.build.compiler import require_clang
 from drillroof.waves.cards import RuledCard
-from drillroof.waves.results import Inspection
+from drillroof.waves.request import MOST_LANES
 
+# What the engine runs in a second or two: SGEMM at 128^3, or a transpose of 256 x 256.
+_QUICK_FLOPS, _QUICK_BYTES = 2**22, 2**19
 _MEMORY_BYTES = 2**30
 # For formulas that name `compute_units`. A small card keeps their grids quick to run.
 _COMPUTE_UNITS = 16
@@ -28,25 +35,17 @@ _COMPUTE_UNITS = 16
 
 @dataclass(frozen=True, slots=True)
 class Counted:
-    """A kernel's verdict and its counts at one size, by a card's rules. It has no time.
+    """A kernel's verdict, and its counts unless it did not build or failed at a smaller size."""
 
-    There are no counts if it did not build, or failed at a smaller size.
-    """
-
-    manifest: Manifest
-    card: RuledCard
     result: KernelResult
-    sizes: Sizes
-    inspection: Inspection | None
+    inspected: InspectedKernel | None = None
 
-    def inspected(self) -> InspectedKernel | None:
-        """Its counts with its source, as `inspect` shows them."""
-        if not self.inspection:
-            return None
-        path, text = self.manifest.source_path, self.manifest.source
-        wrong = None if self.inspection.faults else self.result.failure
-        launch, failure = describe_sizes(self.sizes), " ".join(wrong.lines if wrong else ())
-        return InspectedKernel(path, text, self.card, launch, self.inspection, failure, self.sizes)
+    def counts(self) -> InspectedKernel:
+        """Raises with the reason if there are none."""
+        if not self.inspected:
+            assert self.result.failure
+            raise DrillroofError("\n".join(self.result.failure.lines))
+        return self.inspected
 
 
 def count_kernel(
@@ -56,15 +55,25 @@ def count_kernel(
     device = device_like(card)
     child.call(calls.try_backend, "lanes", device)
     candidate = Candidate(child, manifest, device, pins)
-    sizes = candidate.size_to_count()
+    sizes = _size_to_count(candidate, pins)
     try:
         if whole_gate:
             candidate.pass_gate()
-        inspection, failure = candidate.count(sizes)
+        candidate.runner.compile(sizes)
+        found, mismatch = candidate.runner.count(sizes)
     except RejectedError as error:
-        return Counted(manifest, card, candidate.failed(error), sizes, None)
-    result = candidate.failed(failure) if failure else candidate.untimed()
-    return Counted(manifest, card, result, sizes, inspection)
+        return Counted(candidate.result(error))
+    launch = describe_sizes(sizes)
+    seen = InspectedKernel(manifest.source_path, manifest.source, card, launch, found, "", sizes)
+    for fault in found.faults:
+        failure = Failure(message=f"Line {fault.line}: {fault.message}", sizes=sizes)
+        return Counted(candidate.result(RejectedError(failure)), seen)
+    if not mismatch:
+        return Counted(candidate.result(), seen)
+    failure = described(sizes, candidate.kernel.problem.usual_values(sizes), mismatch, "")
+    result = candidate.result(RejectedError(failure))
+    assert result.failure
+    return Counted(result, replace(seen, failure=" ".join(result.failure.lines)))
 
 
 def inspect_manifest(
@@ -72,7 +81,7 @@ def inspect_manifest(
     card: RuledCard,
     pins: Sizes,
     *,
-    on_progress: OnProgress = lambda _: None,
+    on_progress: OnProgress = ignore_progress,
     cancel: threading.Event | None = None,
 ) -> InspectedKernel:
     """Inspect the kernel of a manifest's path or of a `LADDER/RUNG`, and check its results."""
@@ -81,15 +90,46 @@ def inspect_manifest(
     if path.suffix or os.path.exists(manifest_at(path)):  # noqa: PTH110 (never raises)
         manifest = load_manifest(manifest_at(path))
     else:
-        ladder = ladder_of(target)
-        rung = ladder.rung(target)
-        manifest, pins = rung.manifest, ladder.sizes | rung.sizes | pins
-    with Child(cancel) as child:
-        child.on_step = lambda step: on_progress(JobProgress(step))
-        counted = count_kernel(child, manifest, card, pins)
-    if inspected := counted.inspected():
-        return inspected
-    raise DrillroofError("\n".join(counted.result.failure.lines if counted.result.failure else ()))
+        rung = rung_named(target)
+        manifest, pins = rung.manifest, rung.sizes | pins
+    with Child(cancel, on_progress) as child:
+        return count_kernel(child, manifest, card, pins).counts()
+
+
+def _size_to_count(candidate: Candidate, pins: Sizes) -> Sizes:
+    """The problem's own sizes, grown or shrunk to the largest that are quick to count."""
+    kernel, problem = candidate.kernel, candidate.kernel.problem
+    is_quick = partial(is_quick_to_count, kernel)
+    sizes = problem.sizes | pins
+    growing = {name: limit for name, limit in problem.grow.items() if name not in pins}
+    sizes = [sizes, *itertools.takewhile(is_quick, doublings(sizes, growing))][-1]
+    while not is_quick(sizes) and (free := [k for k in sizes if k not in pins and sizes[k] > 1]):
+        longest = max(free, key=sizes.__getitem__)
+        sizes = sizes | {longest: sizes[longest] // 2}
+    sizes = candidate.domain.nearest(sizes, fixed=pins) or sizes
+    if obstacle := kernel.obstacle(sizes):
+        raise UsageError(f"{obstacle} Choose another --size.")
+    for launch in kernel.plan(sizes).launches:
+        if launch.grid.items > MOST_LANES:
+            raise UsageError(
+                f"At {describe_sizes(sizes)}, {launch.kernel} has more than the {MOST_LANES:,} "
+                "lanes that can be run one by one. Choose a smaller --size."
+            )
+    return sizes
+
+
+def is_quick_to_count(kernel: Kernel, sizes: Sizes, share: float = 1) -> bool:
+    """Whether the work at these sizes is within this share of what the engine runs quickly."""
+    problem, most_bytes = kernel.problem, _QUICK_BYTES / (64 if retries(kernel) else 1)
+    return (
+        problem.flops.value(sizes) <= share * _QUICK_FLOPS
+        and problem.bytes.value(sizes) <= share * most_bytes
+    )
+
+
+def retries(kernel: Kernel) -> bool:
+    """Whether it compares and swaps. Each of n lanes that do so on one word may take n turns."""
+    return bool(re.search("cmpxchg|atomicCAS", kernel.manifest.code))
 
 
 def device_like(card: RuledCard) -> DeviceInfo:

@@ -9,6 +9,7 @@ from drillroof.bench.driver_faults import DriverFault, find_driver_faults
 from drillroof.bench.messages import ChildError
 from drillroof.bench.worker import calls
 from drillroof.errors import DrillroofError
+from drillroof.kernels.kernel import cpp_backend_for
 from drillroof.roofs.device_info import DeviceInfo, candidates
 
 _FAULT_LIMIT = 300
@@ -17,6 +18,10 @@ _FIX_POCL = (
     "Use the system's PoCL, not the wheel (`pip uninstall pocl-binary-distribution`), and check "
     "that `ld` is installed and that the cache folder is writable."
 )
+
+
+class UntimeableError(DrillroofError):
+    """This machine cannot time a kernel. The message says what it lacks."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,7 +52,21 @@ def pick_device(child: Child, wanted: str | None) -> DeviceInfo:
             return device
         reasons.append(f"{device.name}: {fault}")
     reasons += [f"{each.problem} {each.fix}" for each in findings]
-    raise DrillroofError("\n  ".join(["No OpenCL device works.", *reasons]))
+    raise UntimeableError("\n  ".join(["No OpenCL device works.", *reasons]))
+
+
+def cpp_backend_on(child: Child, device: DeviceInfo) -> str:
+    """The backend that times HIP and CUDA on this device, once it is known to have all it needs."""
+    if not (backend := cpp_backend_for(device)):
+        raise UntimeableError(
+            "Timing HIP or CUDA needs an AMD or NVIDIA GPU under its maker's own driver, and "
+            f"the device is {device.name}."
+        )
+    try:
+        child.call(calls.try_backend, backend, device)
+    except DrillroofError as error:
+        raise UntimeableError(str(error)) from None
+    return backend
 
 
 def _list(child: Child) -> tuple[tuple[DeviceInfo, ...], tuple[DriverFault, ...]]:

@@ -15,10 +15,11 @@ from typing import TypeVar
 import msgspec
 
 from drillroof.bench.child import Child
-from drillroof.bench.counting import count_kernel, device_like
-from drillroof.bench.gate.growth import retries, sizes_in_miniature
+from drillroof.bench.counting import count_kernel, device_like, is_quick_to_count, retries
+from drillroof.bench.gate.growth import power_under
 from drillroof.bench.gate.runner import Runner
 from drillroof.errors import DrillroofError
+from drillroof.kernels.kernel import Kernel
 from drillroof.kernels.manifest import Manifest
 from drillroof.kernels.problem import Sizes
 from drillroof.kernels.recording import recorded_path
@@ -27,6 +28,15 @@ from drillroof.waves.cards import RuledCard
 from drillroof.waves.results import AccessSite, Counts, Inspection, Traffic
 from drillroof.waves.verdict import verdict_on
 
+# A miniature is counted again with each size doubled, so it starts smaller.
+_MINIATURE_SHARE = 0.2
+_WAVE = 64
+_FULL_ENOUGH = 1.05
+# A launch this many times narrower than the widest, such as a last step of a sum, need not be full.
+_SLIGHT = 200
+_LONG_LOOP_FLOPS_PER_BYTE = 8
+# A grid of fixed size needs enough work for each lane to enter an unrolled loop.
+_BYTES_A_LANE = 256
 # How closely each doubled run must be foreseen. An access that is new there spoils it.
 _CLOSE_SHARE = 0.05
 # The engine counts no FLOPs for a comparison, which a problem may.
@@ -73,25 +83,64 @@ def estimate_key(manifest: Manifest, vendor: str) -> str:
 def estimate(child: Child, manifest: Manifest, card: RuledCard, sizes: Sizes) -> Estimate:
     """Raises if it cannot be counted. If its growth is unclear, it has words and no figures."""
     kernel = Runner(child, manifest, device_like(card)).kernel
-    small = sizes_in_miniature(kernel, sizes)
+    small = _sizes_in_miniature(kernel, sizes)
 
     def count(at: Sizes) -> Inspection:
-        counted = count_kernel(child, manifest, card, at)
-        found, failure = counted.inspection, counted.result.failure
-        if not found or (failure and not found.faults):
-            raise DrillroofError(failure.message if failure else "")
-        return found
+        seen = count_kernel(child, manifest, card, at).counts()
+        if seen.failure:
+            raise DrillroofError(seen.failure)
+        return seen.found
 
     found = count(small)
     if not found.faults and not retries(kernel):
         with suppress(DrillroofError):
             shrunk = (name for name in small if small[name] != sizes[name])
             doubled = {name: count(small | {name: 2 * small[name]}) for name in shrunk}
-            if grown := _grown(
-                found, doubled, card, small, sizes, kernel.problem.flops.value(sizes)
-            ):
+            flops = kernel.problem.flops.value(sizes)
+            if grown := _grown(found, doubled, card, small, sizes, flops):
                 return grown
     return Estimate(_in_words(found, card, small))
+
+
+def _sizes_in_miniature(kernel: Kernel, timed: Sizes) -> Sizes:
+    """Smaller sizes at which each wave does what it does at these, with its tiles as full."""
+    problem = kernel.problem
+    in_rows = {name for shape in problem.shapes.values() for name in shape[-1].formula.names}
+
+    def lanes(sizes: Sizes) -> list[int]:
+        return [grid.items for grid in kernel.grids(sizes)]
+
+    whole = lanes(timed)
+    cut = {name: lanes(timed | {name: -(-size // _WAVE)}) for name, size in timed.items()}
+
+    def is_full(launch: int, sizes: Sizes) -> bool:
+        in_grid = [name for name in timed if cut[name][launch] < whole[launch]]
+        if not in_grid:
+            return problem.bytes.value(sizes) >= _BYTES_A_LANE * whole[launch]
+        shrunk = math.prod(sizes[name] / timed[name] for name in in_grid)
+        return lanes(sizes)[launch] <= _FULL_ENOUGH * shrunk * whole[launch]
+
+    def is_alike(name: str, sizes: Sizes) -> bool:
+        flops, least_bytes = problem.flops.value(sizes), problem.bytes.value(sizes)
+        return (
+            not kernel.unmet(sizes)
+            # A ragged row starts each wave part of the way into a memory block.
+            and (len(timed) == 1 or timed[name] % _WAVE == 0 or name not in in_rows)
+            and (sizes[name] >= _WAVE or (name in problem.grow and name not in in_rows))
+            # A size that never grows may choose a kernel's method. Only long loops are cut.
+            and (name in problem.grow or flops > _LONG_LOOP_FLOPS_PER_BYTE * least_bytes)
+            and all(is_full(at, sizes) for at, n in enumerate(whole) if n * _SLIGHT > max(whole))
+        )
+
+    sizes = timed
+    while not is_quick_to_count(kernel, sizes, _MINIATURE_SHARE):
+        longest = sorted((k for k in sizes if sizes[k] > 1), key=sizes.__getitem__, reverse=True)
+        halved = ((name, sizes | {name: power_under(sizes[name])}) for name in longest)
+        if not (smaller := next((each for name, each in halved if is_alike(name, each)), None)):
+            break
+        sizes = smaller
+    # A last tile that is partly empty matters unless there are many.
+    return {k: n if timed[k] % n == 0 or timed[k] > 8 * n else timed[k] for k, n in sizes.items()}
 
 
 def _grown(

@@ -3,12 +3,11 @@
 import threading
 from pathlib import Path
 
-from drillroof.bench.child import Child, ChildHungError, JobProgress, OnProgress, ignore_progress
-from drillroof.bench.devices import pick_device
+from drillroof.bench.child import Child, ChildHungError, OnProgress, ignore_progress
+from drillroof.bench.devices import cpp_backend_on, pick_device
 from drillroof.bench.measure import ensure_measured
 from drillroof.bench.worker import calls
-from drillroof.errors import DrillroofError
-from drillroof.kernels.kernel import cpp_backend_for
+from drillroof.headers import with_headers
 from drillroof.operators.work import Work
 from drillroof.roofs.placement import Placement, place
 from drillroof.waves.build.compiler import require_clang
@@ -25,7 +24,7 @@ def check_in(
 ) -> ExerciseReport:
     """The report on a source, by a card's rules. Its own headers are looked for beside `path`."""
     require_clang()
-    key = (exercise, text, path, card.name)
+    key = (exercise, with_headers(path, (), text)[0], path, card.name)
     if report := _latest.get(key):
         return report
     try:
@@ -48,8 +47,7 @@ def check_exercise(
     cancel: threading.Event | None = None,
 ) -> ExerciseReport:
     """As `check_in`, in a child of its own."""
-    on_progress(JobProgress("Checking"))
-    with Child(cancel) as child:
+    with Child(cancel, on_progress) as child:
         return check_in(child, exercise, text, card, path)
 
 
@@ -57,21 +55,16 @@ def place_exercise(
     exercise: Exercise,
     text: str,
     device: str | None,
+    path: Path = _UNSAVED,
     *,
     on_progress: OnProgress = ignore_progress,
     cancel: threading.Event | None = None,
 ) -> Placement:
     """Verify and time a kernel on a GPU, and place the problem's work on its measured roof."""
-    with Child(cancel) as child:
-        child.on_step = lambda step: on_progress(JobProgress(step))
+    with Child(cancel, on_progress) as child:
         found = pick_device(child, device)
-        if not (backend := cpp_backend_for(found)):
-            raise DrillroofError(
-                "Timing it needs an AMD or NVIDIA GPU under its maker's own driver, and the "
-                f"device is {found.name}."
-            )
-        child.call(calls.try_backend, backend, found)
-        roof = ensure_measured(child, found, on_progress=on_progress).roof()
-        time_s = child.call(calls.time_exercise, exercise, text, backend, found)
+        backend = cpp_backend_on(child, found)
+        roof = ensure_measured(child, found).roof()
+        time_s = child.call(calls.time_exercise, exercise, text, path, backend, found)
     work = Work(flops=exercise.timed.flops, bytes=exercise.timed.least_bytes)
     return place(work, roof, time_s=time_s)

@@ -1,11 +1,11 @@
-"""Asks the child to run a kernel lane by lane."""
+"""Runs a bare source file lane by lane, as `inspect` does. A manifest's is in `counting`."""
 
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from drillroof.bench.child import Child, ChildHungError, JobProgress, OnProgress
+from drillroof.bench.child import Child, ChildHungError, OnProgress, ignore_progress
 from drillroof.bench.worker import calls
 from drillroof.errors import DrillroofError
 from drillroof.files import read_text
@@ -36,7 +36,7 @@ def inspect_source(
     launch: BareLaunch,
     card: RuledCard,
     *,
-    on_progress: OnProgress = lambda _: None,
+    on_progress: OnProgress = ignore_progress,
     cancel: threading.Event | None = None,
 ) -> InspectedKernel:
     """Inspect a kernel that has no manifest."""
@@ -44,8 +44,7 @@ def inspect_source(
     checked_shape(launch.grid, launch.block)
     text = read_text(launch.path)
     require_clang()
-    with Child(cancel) as child:
-        child.on_step = lambda step: on_progress(JobProgress(step))
+    with Child(cancel, on_progress) as child:
         try:
             found = child.call(calls.inspect_bare, launch, text, card.rules)
         except ChildHungError as error:

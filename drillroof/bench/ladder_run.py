@@ -10,7 +10,8 @@ import msgspec
 from drillroof.bench.child import Child
 from drillroof.bench.gate.candidate import Candidate, TimedOrFailed
 from drillroof.bench.gate.growth import PACES
-from drillroof.bench.gate.runner import RejectedError, Trial
+from drillroof.bench.gate.runner import RejectedError
+from drillroof.bench.messages import Trial
 from drillroof.errors import DrillroofError
 from drillroof.files import read_json, refuse_newer, write_whole
 from drillroof.kernels.ladder import Ladder, Rung
@@ -34,7 +35,6 @@ class LadderRun:
         device: DeviceInfo,
         ladder: Ladder,
         measurement: Measurement,
-        *,
         pins: Sizes,
         quick: bool,
     ) -> None:
@@ -62,12 +62,14 @@ class LadderRun:
             return candidate.time(self._set_sizes(rung, candidate), self._pace)
         except RejectedError as error:
             self._failed.add(rung.name)
-            return candidate.failed(error)
+            return candidate.result(error)
 
     def _shared_sizes(self, rung: Rung, setters: Sequence[Rung]) -> Sizes | None:
         """What is already set, or else what the first of the setters to pass the gate reaches."""
         key = self._key(rung)
-        if sizes := self._shared.get(key) or recall(key):
+        sizes = self._shared.get(key) or recall(key)
+        # The file may have been edited, so its sizes must be the problem's own.
+        if sizes and sizes.keys() == self._candidate(rung).kernel.problem.sizes.keys():
             return sizes
         for setter in setters:
             if setter.name not in self._failed:
@@ -83,11 +85,8 @@ class LadderRun:
         return trial
 
     def _candidate(self, rung: Rung) -> Candidate:
-        return Candidate(self._child, rung.manifest, self._device, self._pins_of(rung))
-
-    def _pins_of(self, rung: Rung) -> Sizes:
-        """The user's sizes replace the ladder's, but not those that are one rung's lesson."""
-        return self._ladder.sizes | self._pins | rung.sizes
+        """The user's sizes do not replace those that are one rung's lesson."""
+        return Candidate(self._child, rung.manifest, self._device, self._pins | rung.sizes)
 
     def _peers(self, rung: Rung) -> list[Rung]:
         return [each for each in self._ladder.rungs if each.sizes == rung.sizes]
@@ -96,7 +95,7 @@ class LadderRun:
         """A new measurement or a changed kernel starts afresh."""
         first = self._peers(rung)[0]
         code = zlib.crc32((first.source + first.manifest.problem_file.text).encode())
-        return f"{self._setting}, {first.name} {code:08x} {describe_sizes(self._pins_of(rung))}"
+        return f"{self._setting}, {first.name} {code:08x} {describe_sizes(self._pins | rung.sizes)}"
 
 
 class _KeptSizes(msgspec.Struct):

@@ -8,25 +8,33 @@ from dataclasses import replace
 from drillroof.bench.ceilings.search import measure_ceilings
 from drillroof.bench.child import Child, JobProgress, OnProgress, ignore_progress
 from drillroof.bench.devices import pick_device
-from drillroof.bench.gate.candidate import Timed, TimedOrFailed, time_briefly
-from drillroof.bench.scoring import raised_roof, results_of
+from drillroof.bench.gate.candidate import Candidate, Timed, TimedOrFailed
+from drillroof.bench.gate.growth import Pace
+from drillroof.bench.gate.runner import RejectedError
+from drillroof.bench.messages import QUICK, Effort
+from drillroof.bench.scoring import raised_roof, scored
 from drillroof.errors import DrillroofError
 from drillroof.files import refuse_newer
+from drillroof.kernels.ladder import rung_named
 from drillroof.kernels.probes import SAFE_ARENA_BYTES
 from drillroof.roofs.device_info import DeviceInfo
 from drillroof.roofs.kernel_result import Failure, KernelResult
 from drillroof.roofs.measurement import FORMAT, Measurement
 from drillroof.roofs.placement import ABOVE_ROOF_SHARE
-from drillroof.roofs.store import (
-    load_measurement,
-    measurement_path,
-    save_measurement,
-)
+from drillroof.roofs.store import load_measurement, measurement_path, save_measurement
 
 # Two that reach the memory roof, two that reach neither, and one that reaches the compute roof.
 KERNELS = ("saxpy/vectorised", "sum/many", "gemm/naive", "gemm/tiled", "divergence/branchless")
 
-_CEILINGS_SHARE_OF_WORK = 0.8
+_GLANCE = Effort(warm_up_s=0, sample_s=0.005, least_samples=3)
+# By the device's kind and `quick`. There are only seconds for all five.
+_PACES = {
+    ("gpu", False): Pace(0.06, 2**30, QUICK),
+    ("gpu", True): Pace(0.004, 2**29, _GLANCE),
+    ("cpu", False): Pace(0.06, 2**29, QUICK),
+    ("cpu", True): Pace(0.01, 2**25, _GLANCE),
+}
+_CEILINGS_SHARE_OF_JOB = 0.8
 _MEASURE_AGAIN = (
     "Measure again when the machine is idle. If this repeats, the probes do not suit its driver."
 )
@@ -40,25 +48,18 @@ def measure(
     cancel: threading.Event | None = None,
 ) -> Measurement:
     """Measure and save the device that `--device` picks. Unless it ends well, nothing is saved."""
-    with Child(cancel) as child:
+    with Child(cancel, on_progress) as child, child.reporting(steps=False):
         on_progress(JobProgress("Looking for devices", 0.0))
-        measurement = _measure(child, pick_device(child, device), quick, on_progress)
+        measurement = _measure(child, pick_device(child, device), quick)
     save_measurement(measurement)
     return measurement
 
 
-def ensure_measured(
-    child: Child, device: DeviceInfo, *, on_progress: OnProgress = ignore_progress
-) -> Measurement:
+def ensure_measured(child: Child, device: DeviceInfo) -> Measurement:
     """A device's saved measurement, or else a quick new one. Only a new one has warnings."""
     with suppress(DrillroofError):
         return replace(load_measurement(measurement_path(device)), warnings=())
-    # A measurement reports its own progress, and its hundreds of steps would drown that.
-    on_step, child.on_step = child.on_step, lambda _: None
-    try:
-        measurement = _measure(child, device, True, on_progress)
-    finally:
-        child.on_step = on_step
+    measurement = _measure(child, device, quick=True)
     try:
         save_measurement(measurement)
     except DrillroofError as error:
@@ -67,35 +68,35 @@ def ensure_measured(
     return measurement
 
 
-def _measure(child: Child, device: DeviceInfo, quick: bool, on_progress: OnProgress) -> Measurement:
-    def on_ceiling(progress: JobProgress) -> None:
-        on_progress(replace(progress, fraction=(progress.fraction or 0) * _CEILINGS_SHARE_OF_WORK))
-
+def _measure(child: Child, device: DeviceInfo, quick: bool) -> Measurement:
     refuse_newer(measurement_path(device), FORMAT)
-    measurement = measure_ceilings(child, device, quick=quick, on_progress=on_ceiling)
+    measurement = measure_ceilings(child, device, quick=quick, share_of_job=_CEILINGS_SHARE_OF_JOB)
     outcomes = []
-    for done, name in enumerate(KERNELS):
-        left = (1 - _CEILINGS_SHARE_OF_WORK) * (1 - done / len(KERNELS))
-        on_progress(JobProgress(f"Placing {name}", 1 - left))
-        outcomes.append(_time(child, device, name, quick))
-    return _with_kernels(_fp32_raised(_dram_raised(measurement, outcomes), outcomes), outcomes)
+    with child.reporting(steps=False):
+        for done, name in enumerate(KERNELS):
+            left = (1 - _CEILINGS_SHARE_OF_JOB) * (1 - done / len(KERNELS))
+            child.on_progress(JobProgress(f"Placing {name}", 1 - left))
+            outcomes.append(_time(child, device, name, _PACES[device.kind, quick]))
+    timings = [each for each in outcomes if isinstance(each, Timed)]
+    return _with_kernels(_fp32_raised(_dram_raised(measurement, timings), timings), outcomes)
 
 
-def _time(child: Child, device: DeviceInfo, name: str, quick: bool) -> TimedOrFailed:
+def _time(child: Child, device: DeviceInfo, name: str, pace: Pace) -> TimedOrFailed:
+    """One rung, checked and timed at its own size in a fraction of a second."""
+    rung = rung_named(name)
     try:
-        return time_briefly(child, device, name, quick=quick)
+        candidate = Candidate(child, rung.manifest, device, rung.sizes)
+        return candidate.time(candidate.find_size_briefly(pace), pace)
+    except RejectedError as error:
+        return candidate.result(error)
     except DrillroofError as error:
         failure = Failure(message=str(error))
         return KernelResult(name=name, device=device.name, correct=False, failure=failure)
 
 
-def _dram_raised(measurement: Measurement, outcomes: Sequence[TimedOrFailed]) -> Measurement:
+def _dram_raised(measurement: Measurement, timings: Sequence[Timed]) -> Measurement:
     """A roof is true only if no kernel beats it, so DRAM takes the rate of one that did."""
-    uncached = [
-        each
-        for each in outcomes
-        if isinstance(each, Timed) and each.kernel.working_set_bytes(each.sizes) >= SAFE_ARENA_BYTES
-    ]
+    uncached = [at for at in timings if at.kernel.working_set_bytes(at.sizes) >= SAFE_ARENA_BYTES]
     dram = measurement.memory["dram"]
     bytes_per_s = raised_roof(measurement, uncached).bandwidth_bytes_per_s()
     if bytes_per_s == dram.bytes_per_s:
@@ -109,10 +110,9 @@ def _dram_raised(measurement: Measurement, outcomes: Sequence[TimedOrFailed]) ->
     )
 
 
-def _fp32_raised(measurement: Measurement, outcomes: Sequence[TimedOrFailed]) -> Measurement:
+def _fp32_raised(measurement: Measurement, timings: Sequence[Timed]) -> Measurement:
     """The same for fp32."""
-    timed = [each for each in outcomes if isinstance(each, Timed)]
-    rates = [each.kernel.problem.flops.value(each.sizes) / each.timing.time_s for each in timed]
+    rates = [each.kernel.problem.flops.value(each.sizes) / each.timing.time_s for each in timings]
     fp32 = measurement.compute["fp32"]
     if max(rates, default=0) <= ABOVE_ROOF_SHARE * fp32.flops_per_s:
         return measurement
@@ -125,7 +125,7 @@ def _fp32_raised(measurement: Measurement, outcomes: Sequence[TimedOrFailed]) ->
 
 
 def _with_kernels(measurement: Measurement, outcomes: Sequence[TimedOrFailed]) -> Measurement:
-    kernels = results_of(outcomes, measurement, measurement.roof())
+    kernels = scored(outcomes, measurement, measurement.roof()).kernels
     warnings = list(measurement.warnings)
     for kernel in kernels:
         if kernel.failure:

@@ -1,18 +1,24 @@
 """What passes between the parent and the child process: plain values and errors, pickled."""
 
 import pickle
+import statistics
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from queue import SimpleQueue
-from typing import IO, Literal
+from typing import IO, TYPE_CHECKING, Literal
 
 from drillroof.errors import DrillroofError
+
+if TYPE_CHECKING:
+    from drillroof.kernels.problem import Recipe, Sizes
 
 DEADLINE_S = 60.0
 WIDE_SPREAD = 0.10
 
 # What outputs and scratch hold before a run: a number, what the last run left, or else NaNs.
 Leftover = float | Literal["kept"] | None
+Clock = Literal["device", "wall"]
 
 
 class ChildError(DrillroofError):
@@ -41,17 +47,25 @@ class Effort:
 
 
 QUICK = Effort(warm_up_s=0.01, sample_s=0.02, least_samples=3)
+STEADY = Effort(warm_up_s=0.08, sample_s=0.12, least_samples=5)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Timing:
     """A measured time: the median of one pass, and its interquartile range over that."""
 
     time_s: float
     spread: float
     samples: int
-    clock: Literal["device", "wall"]
+    clock: Clock
     host_cores: float = 0.0  # how many this process kept busy, on average
+
+    @classmethod
+    def of(cls, times_s: Sequence[float], clock: Clock, host_cores: float = 0.0) -> "Timing":
+        """The timing that these samples give."""
+        several = [*times_s] * (1 if len(times_s) > 1 else 2)  # Quartiles take at least two.
+        first, median, third = statistics.quantiles(several, method="inclusive")
+        return cls(median, (third - first) / median, len(times_s), clock, host_cores)
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,12 +95,15 @@ class Mismatch:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class CheckedRun:
-    """One run's time and what it got wrong. `settled_s` leaves out a driver's late compiling."""
+class Trial:
+    """One checked run of a kernel: its data, its times, and what it got wrong."""
 
+    sizes: "Sizes"
+    recipe: "Recipe"
+    reference_s: float
     device_s: float
     wall_s: float
-    settled_s: float
+    run_s: float  # by the wall clock, without any compiling that a driver left to this launch
     mismatch: Mismatch | None
 
 

@@ -17,8 +17,29 @@ from drillroof.roofs.roof import Roof, ceiling_name, level_name
 
 # A cache's size is the largest working set that it was seen to serve, and it holds a little more.
 _SLACK = 1.25
-# A busy machine can lower a measured roof, but these are the most that it is believed to explain.
+# A busy machine can lower a measured roof, but is not believed to lower it by more than this.
 _MOST_RAISED = 4.0
+
+
+@dataclass(frozen=True, slots=True)
+class ScoredRun:
+    """Kernels' results, and the roof that they were scored against.
+
+    `warnings` are those of the measurement, if this run had to make it.
+    """
+
+    roof: Roof
+    kernels: tuple[KernelResult, ...]
+    warnings: tuple[str, ...] = ()
+
+
+def scored(
+    outcomes: Sequence[TimedOrFailed], measurement: Measurement, roof: Roof | None = None
+) -> ScoredRun:
+    """The results on this roof, or else on the measured one, raised wherever they outran it."""
+    roof = roof or raised_roof(measurement, [each for each in outcomes if isinstance(each, Timed)])
+    results = (_score(at, measurement, roof) if isinstance(at, Timed) else at for at in outcomes)
+    return ScoredRun(roof, tuple(results), measurement.warnings)
 
 
 def raised_roof(measurement: Measurement, timings: Sequence[Timed]) -> Roof:
@@ -39,11 +60,11 @@ def raised_roof(measurement: Measurement, timings: Sequence[Timed]) -> Roof:
     return replace(roof, memory_bytes_per_s=levels)
 
 
-def score(timed: Timed, measurement: Measurement, roof: Roof) -> KernelResult:
+def _score(timed: Timed, measurement: Measurement, roof: Roof) -> KernelResult:
     """A correct kernel's result. `roof` is the measurement's, perhaps raised."""
-    kernel, sizes = timed.kernel, timed.sizes
+    kernel, sizes, result = timed.kernel, timed.sizes, timed.result
     bytes_moved, level = _traffic(timed, measurement)
-    notes = [*timed.notes, *_count_notes(timed, bytes_moved)]
+    notes = [*result.notes, *_count_notes(timed, bytes_moved)]
     work = Work(
         flops=kernel.problem.flops.value(sizes),
         bytes=bytes_moved,
@@ -51,15 +72,8 @@ def score(timed: Timed, measurement: Measurement, roof: Roof) -> KernelResult:
         launches=len(kernel.manifest.table.launch),
     )
     placement = _under_its_ceiling(work, kernel.problem.ceiling, roof, timed.timing.time_s, level)
-    result = KernelResult(
-        name=kernel.name,
-        device=kernel.device.name,
-        correct=True,
-        requires=kernel.manifest.table.requires,
-        sizes_checked=timed.sizes_checked,
-    )
     if (placement.share_of_roof or 0) > FAR_ABOVE_ROOF_SHARE:
-        return replace(result, failure=_impossible(timed, placement))
+        return replace(result, notes=(), failure=_impossible(timed, placement))
     if work.flops and placement.ceiling != kernel.problem.ceiling:
         wanted, used = ceiling_name(kernel.problem.ceiling), ceiling_name(placement.ceiling)
         known = kernel.problem.ceiling in roof.compute_flops_per_s
@@ -102,18 +116,14 @@ def _under_its_ceiling(
 
 
 def _impossible(timed: Timed, placement: Placement) -> Failure:
-    kernel, times = timed.kernel, format_quantity(placement.share_of_roof or 0, "x")
+    problem, times = timed.kernel.problem, format_quantity(placement.share_of_roof or 0, "x")
     if placement.side == "compute":
-        roof, key, count = (
-            f"{ceiling_name(placement.ceiling)} ceiling",
-            "FLOPS",
-            kernel.problem.flops,
-        )
+        roof, key, count = f"{ceiling_name(placement.ceiling)} ceiling", "FLOPS", problem.flops
     else:
-        roof, key, count = f"{level_name(placement.level)} bandwidth", "BYTES", kernel.problem.bytes
-    if kernel.manifest.shipped:
+        roof, key, count = f"{level_name(placement.level)} bandwidth", "BYTES", problem.bytes
+    if timed.kernel.manifest.shipped:
         cause = "its counts are tested, so the device's speed is changing. It may be busy."
-    elif kernel.problem.built_in:
+    elif problem.built_in:
         cause = f"it takes a short cut, and does not do the work that is counted: {count.text}."
     else:
         cause = f"{key} = {count.text} counts more than the kernel does. Count it again."
@@ -216,30 +226,3 @@ def _timing_notes(timed: Timed, placement: Placement, roof: Roof) -> list[str]:
         spread = format_quantity(WIDE_SPREAD, "%")
         notes.append(f"Run times varied by over {spread}. The device may be busy or throttling.")
     return notes
-
-
-@dataclass(frozen=True, slots=True)
-class ScoredRun:
-    """Kernels' results, and the roof that they were scored against.
-
-    `warnings` are those of the measurement, if this run had to make it.
-    """
-
-    roof: Roof
-    kernels: tuple[KernelResult, ...]
-    warnings: tuple[str, ...] = ()
-
-
-def results_of(
-    outcomes: Sequence[TimedOrFailed], measurement: Measurement, roof: Roof
-) -> tuple[KernelResult, ...]:
-    """Score timings against one roof. Failures pass through."""
-    return tuple(
-        score(each, measurement, roof) if isinstance(each, Timed) else each for each in outcomes
-    )
-
-
-def scored(outcomes: Sequence[TimedOrFailed], measurement: Measurement) -> ScoredRun:
-    """The results on the measured roof, raised wherever one of them outran it."""
-    roof = raised_roof(measurement, [each for each in outcomes if isinstance(each, Timed)])
-    return ScoredRun(roof, results_of(outcomes, measurement, roof))

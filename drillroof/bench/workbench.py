@@ -1,28 +1,27 @@
 """Runs ladders and kernels for the commands and the app, measuring the device first if need be."""
 
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from drillroof.bench.advice import SLOW_BELOW_SHARE, explained
 from drillroof.bench.ceilings.search import measure_ceilings
 from drillroof.bench.child import Child, JobProgress, OnProgress, ignore_progress
 from drillroof.bench.counting import Counted, count_kernel
-from drillroof.bench.devices import pick_device
+from drillroof.bench.devices import UntimeableError, cpp_backend_on, pick_device
 from drillroof.bench.estimating import estimate, estimate_key, shipped_estimates
-from drillroof.bench.exercising import check_exercise
+from drillroof.bench.exercising import check_in
 from drillroof.bench.gate.candidate import Timed, TimedOrFailed, time_kernel
 from drillroof.bench.gate.growth import PACES
 from drillroof.bench.ladder_run import LadderRun
 from drillroof.bench.measure import ensure_measured
 from drillroof.bench.scoring import ScoredRun, scored
-from drillroof.bench.worker import calls
 from drillroof.errors import DrillroofError, UsageError
 from drillroof.expr.format import format_quantity
-from drillroof.kernels.kernel import Kernel, backend_for
-from drillroof.kernels.ladder import Ladder, Rung, ladder_of
+from drillroof.kernels.kernel import Kernel
+from drillroof.kernels.ladder import Ladder, Rung, ladder_of, rung_named
 from drillroof.kernels.manifest import Manifest, load_manifest
 from drillroof.kernels.problem import Sizes
 from drillroof.kernels.recording import RECORDED, recorded_times
@@ -60,38 +59,28 @@ class Lab:
     no_device: str = ""  # Why nothing could be run.
 
 
-class UntimeableError(DrillroofError):
-    """This machine cannot time a kernel. The message says what it lacks."""
-
-
 class Workbench:
-    """A device and its child process, on which any number of kernels can be placed."""
+    """The device that `--device` means, on which any number of kernels can be placed.
 
-    def __init__(
-        self, child: Child, device: str | None, quick: bool, on_progress: OnProgress
-    ) -> None:
-        self._child, self._quick, self._on_progress = child, quick, on_progress
-        self._report_steps(None)
-        self._picked: DeviceInfo | UntimeableError
-        try:
-            self._picked = pick_device(child, device)
-        except UsageError:
-            raise
-        except DrillroofError as error:  # It can still count.
-            self._picked = UntimeableError(str(error))
-        self._measurement: Measurement | None = None
-        self._fresh: Measurement | None = None
+    Whatever needs the device raises UntimeableError if none works.
+    """
+
+    def __init__(self, child: Child, device: str | None, *, quick: bool = False) -> None:
+        self.child, self._wanted, self._quick = child, device, quick
         self._rungs_at: dict[tuple[str, str], list[TimedOrFailed]] = {}
 
-    @property
+    @cached_property
     def _device(self) -> DeviceInfo:
-        if isinstance(self._picked, UntimeableError):
-            raise self._picked
-        return self._picked
+        return pick_device(self.child, self._wanted)
 
-    def roof(self) -> Roof:
-        """The device's measured roof."""
-        return self._measured().roof()
+    @cached_property
+    def measurement(self) -> Measurement:
+        """The device's saved measurement, which is made now if need be."""
+        return ensure_measured(self.child, self._device)
+
+    @cached_property
+    def _fresh_ceilings(self) -> Measurement:
+        return measure_ceilings(self.child, self._device, quick=True)
 
     def place(
         self, manifest: Manifest, pins: Sizes, ladder: Ladder | None, *, explain: bool = True
@@ -100,11 +89,11 @@ class Workbench:
 
         Beside a ladder it grows no larger than the ladder's size, and the rungs take its size.
         """
-        self._report_steps(None)
-        self._find_backend(manifest)
+        if not manifest.is_opencl:
+            cpp_backend_on(self.child, self._device)
         pace = PACES[self._device.kind, self._quick]
         limit = (lambda: self._ladder_run(ladder, pins).usual_sizes()) if ladder else None
-        own = time_kernel(self._child, self._device, manifest, pins, pace, limit)
+        own = time_kernel(self.child, self._device, manifest, pins, pace, limit)
         if not isinstance(own, Timed):
             return own
         rungs = self._rungs_beside(own, ladder, pins) if ladder else []
@@ -121,10 +110,9 @@ class Workbench:
 
     def count(self, manifest: Manifest, pins: Sizes) -> Counted:
         """Check and count a kernel lane by lane, by the pinned card's rules or a flagship's."""
-        self._report_steps(None)
         is_cuda = manifest.source_path.suffix.lower() == ".cu"
         card = named_card(None) or flagship("nvidia" if is_cuda else None)
-        return count_kernel(self._child, manifest, card, pins, whole_gate=True)
+        return count_kernel(self.child, manifest, card, pins, whole_gate=True)
 
     def run_rungs(self, ladder: Ladder, rungs: Sequence[Rung], pins: Sizes) -> ScoredRun:
         """Gate, time and place some of a ladder's rungs, at the size that all of them share."""
@@ -145,23 +133,12 @@ class Workbench:
     ) -> KernelResult:
         manifest, path = own.kernel.manifest, own.kernel.manifest.path
         try:
-            with self._child.within(COUNTING_S):
-                found = estimate(self._child, manifest, card, own.sizes)
+            with self.child.within(COUNTING_S):
+                found = estimate(self.child, manifest, card, own.sizes)
         except DrillroofError:
             note = f"A quick run lane by lane gave no counts. Try `drillroof inspect {path}`."
             return replace(result, notes=(*result.notes, note))
         return explained(result, found.summary, roof)
-
-    def _find_backend(self, manifest: Manifest) -> None:
-        if not (backend := backend_for(manifest, self._device)):
-            raise UntimeableError(
-                "Timing HIP or CUDA needs an AMD or NVIDIA GPU under its maker's own driver, and "
-                f"the device is {self._device.name}."
-            )
-        try:
-            self._child.call(calls.try_backend, backend, self._device)
-        except DrillroofError as error:
-            raise UntimeableError(str(error)) from None
 
     def _rungs_beside(self, own: Timed, ladder: Ladder, pins: Sizes) -> list[TimedOrFailed]:
         """Timed once for each size, however often the user's kernel is edited."""
@@ -173,59 +150,29 @@ class Workbench:
         return self._rungs_at[key]
 
     def _ladder_run(self, ladder: Ladder, pins: Sizes) -> LadderRun:
-        return LadderRun(
-            self._child, self._device, ladder, self._measured(), pins=pins, quick=self._quick
-        )
+        return LadderRun(self.child, self._device, ladder, self.measurement, pins, self._quick)
 
     def _time_rungs(self, run: LadderRun, rungs: Sequence[Rung]) -> list[TimedOrFailed]:
         outcomes = []
         for done, rung in enumerate(rungs):
-            self._report_steps(done / len(rungs) if len(rungs) > 1 else None)
-            outcome = run.time(rung)
-            outcomes.append(outcome)
+            with self.child.reporting(done / len(rungs) if len(rungs) > 1 else None):
+                outcomes.append(outcome := run.time(rung))
             took = format_quantity(outcome.timing.time_s, "s") if isinstance(outcome, Timed) else ""
             found = f"{rung.name}: {took or 'not timed'}"
-            self._on_progress(JobProgress(found, (done + 1) / len(rungs), found))
+            self.child.on_progress(JobProgress(found, (done + 1) / len(rungs), found))
         return outcomes
 
     def _score(self, outcomes: Sequence[TimedOrFailed]) -> ScoredRun:
-        measurement = self._measured()
-        run = replace(scored(outcomes, measurement), warnings=measurement.warnings)
+        run = scored(outcomes, self.measurement)
         if _placed_in(run) == sum(isinstance(each, Timed) for each in outcomes):
             return run
-        # A rate is called impossible only under ceilings that were measured a moment ago.
-        self._child.on_step = lambda _: None
-        self._fresh = self._fresh or measure_ceilings(
-            self._child, self._device, quick=True, on_progress=self._on_progress
-        )
-        again = replace(scored(outcomes, self._fresh), warnings=(_STALE_ROOF,))
+        # A rate is called impossible only under ceilings that this command has measured.
+        again = replace(scored(outcomes, self._fresh_ceilings), warnings=(_STALE_ROOF,))
         return again if _placed_in(again) > _placed_in(run) else run
-
-    def _measured(self) -> Measurement:
-        self._measurement = self._measurement or ensure_measured(
-            self._child, self._device, on_progress=self._on_progress
-        )
-        return self._measurement
-
-    def _report_steps(self, fraction: float | None) -> None:
-        self._child.on_step = lambda text: self._on_progress(JobProgress(text, fraction))
 
 
 def _placed_in(run: ScoredRun) -> int:
     return sum(bool(each.placement) for each in run.kernels)
-
-
-@contextmanager
-def open_workbench(
-    device: str | None = None,
-    *,
-    quick: bool = False,
-    on_progress: OnProgress = ignore_progress,
-    cancel: threading.Event | None = None,
-) -> Iterator[Workbench]:
-    """A workbench on the device that `--device` means. Its child process ends with the block."""
-    with Child(cancel) as child:
-        yield Workbench(child, device, quick, on_progress)
 
 
 def run_lab(
@@ -244,8 +191,8 @@ def run_lab(
             raise UsageError("The recorded times have sizes of their own. Drop --size.")
         return Lab(None, recorded)
     try:
-        with open_workbench(device, quick=quick, on_progress=on_progress, cancel=cancel) as bench:
-            own = bench.run_rungs(ladder, ladder.rungs, sizes or {})
+        with Child(cancel, on_progress) as child:
+            own = Workbench(child, device, quick=quick).run_rungs(ladder, ladder.rungs, sizes or {})
     except UntimeableError as error:
         if device or sizes or not recorded:
             raise
@@ -273,21 +220,6 @@ def _with_shipped_counts(run: ScoredRun, ladder: Ladder, vendor: str) -> ScoredR
     return replace(run, kernels=tuple(map(with_counts, run.kernels)))
 
 
-def run_shipped(
-    name: str,
-    *,
-    device: str | None = None,
-    quick: bool = False,
-    on_progress: OnProgress = ignore_progress,
-    cancel: threading.Event | None = None,
-) -> ScoredRun:
-    """Run and place `LADDER/RUNG`, at the size that its ladder shares on this device."""
-    ladder = ladder_of(name)
-    rung = ladder.rung(name)
-    with open_workbench(device, quick=quick, on_progress=on_progress, cancel=cancel) as workbench:
-        return workbench.run_rungs(ladder, [rung], {})
-
-
 @dataclass(frozen=True, slots=True)
 class DrillRunner:
     """What a drill's jobs may ask of the device that `--device` picks."""
@@ -300,18 +232,16 @@ class DrillRunner:
 
     def check(self, exercise: Exercise, text: str) -> ExerciseReport:
         """The report on a coding exercise, which needs no device."""
-        card = self.card or flagship()
-        return check_exercise(
-            exercise, text, card, on_progress=self.on_progress, cancel=self.cancel
-        )
+        with Child(self.cancel, self.on_progress) as child:
+            return check_in(child, exercise, text, self.card or flagship())
 
     def roof(self) -> Roof:
         """The device's roof, measured first if need be. With no device, the recorded GPU's."""
         if self.device == RECORDED:
             return recorded_times().roof
-        with open_workbench(self.device, on_progress=self.on_progress, cancel=self.cancel) as bench:
+        with Child(self.cancel, self.on_progress) as child:
             try:
-                return bench.roof()
+                return Workbench(child, self.device).measurement.roof()
             except UntimeableError:
                 if self.device:
                     raise
@@ -319,13 +249,13 @@ class DrillRunner:
 
     def place(self, kernel: str) -> PlacementRecord:
         """Where a rung or a manifest's kernel lands. Raises with the reason if it was not timed."""
-        with open_workbench(self.device, on_progress=self.on_progress, cancel=self.cancel) as bench:
+        with Child(self.cancel, self.on_progress) as child:
+            bench = Workbench(child, self.device)
             if kernel.endswith(".toml"):
                 outcome = bench.place(load_manifest(Path(kernel)), {}, None, explain=False)
                 result = outcome.run.kernels[0] if isinstance(outcome, Placed) else outcome
             else:
-                ladder = ladder_of(kernel)
-                (result,) = bench.run_rungs(ladder, [ladder.rung(kernel)], {}).kernels
+                (result,) = bench.run_rungs(ladder_of(kernel), [rung_named(kernel)], {}).kernels
         if result.failure:
             raise DrillroofError(" ".join(result.failure.lines))
         assert result.placement

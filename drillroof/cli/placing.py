@@ -2,17 +2,16 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
 
-from drillroof.bench.child import JobProgress
+from drillroof.bench.child import Child, JobProgress
 from drillroof.bench.counting import Counted
-from drillroof.bench.scoring import ScoredRun
-from drillroof.bench.workbench import Placed, UntimeableError, open_workbench
+from drillroof.bench.devices import UntimeableError, pick_device
+from drillroof.bench.workbench import Placed, Workbench
 from drillroof.chart.roofline import kernel_points
 from drillroof.cli.output import complain, progress_line, say, say_json, show, warn
 from drillroof.cli.plain import ask
@@ -23,7 +22,7 @@ from drillroof.errors import DrillroofError, UsageError
 from drillroof.files import read_text
 from drillroof.kernels.kernel import Kernel
 from drillroof.kernels.ladder import Ladder, ladder_for
-from drillroof.kernels.manifest import Manifest, files_of, load_manifest
+from drillroof.kernels.manifest import files_of, load_manifest
 from drillroof.locations import bundled
 from drillroof.roofs.kernel_result import KernelResult, describe_sizes
 from drillroof.roofs.roof import Roof, level_name
@@ -34,157 +33,119 @@ from drillroof.views.ladder import counts_report, ladder_report, progress_of
 from drillroof.waves.build.compiler import available
 
 _TRAIL_LENGTH = 12
-
 _POLL_S = 0.2
-
-
-@dataclass(frozen=True, slots=True)
-class _Untimed:
-    """A kernel that was run lane by lane, and why this machine could not time it."""
-
-    counted: Counted
-    why: str
-
-
-_Placer = Callable[[Manifest, Ladder | None], Placed | KernelResult | _Untimed]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PlaceOptions:
-    """The options that every way of placing shares."""
+    """The command's options."""
 
     path: Path
     device: str | None
     sizes: dict[str, int]
     quick: bool
-    with_ladder: bool
+    ladder: bool
+    predict: bool
+    watch: bool
+    as_json: bool
 
 
-def place_once(options: PlaceOptions, *, predict: bool, as_json: bool) -> bool:
-    """Place the kernel and print the result. Returns whether all went well."""
-    manifest, ladder = _load(options)
-    with _open(options) as place:
-        outcome = place(manifest, ladder)
-    if isinstance(outcome, _Untimed):
-        return _say_untimed(outcome, as_json)
-    if as_json:
+def place_kernel(options: PlaceOptions) -> bool:
+    """Place the kernel once, or until Ctrl+C if it is watched. Returns whether all went well."""
+    read_text(options.path)  # Even when watching, a wrong path is refused.
+    with progress_line() as on_progress, Child(on_progress=on_progress) as child:
+        workbench = Workbench(child, options.device, quick=options.quick)
+        if not options.watch:
+            return _place(workbench, options, [])
+        with suppress(KeyboardInterrupt):
+            _watch(workbench, options)
+    return True
+
+
+def _watch(workbench: Workbench, options: PlaceOptions) -> None:
+    with suppress(UntimeableError):  # A wrong --device is refused, and a wrong file is waited on.
+        pick_device(workbench.child, options.device)
+    trail: list[KernelResult] = []
+    while True:
+        seen = _contents(options.path)
+        try:
+            _place(workbench, options, trail)
+        except DrillroofError as error:
+            complain(f"Error: {error}")
+        say(f"\nWatching {options.path} and its source. Save to run again; Ctrl+C ends.")
+        _await_save(options.path, seen)
+        say(f"\n==== {time.strftime('%X')}")
+
+
+def _place(workbench: Workbench, options: PlaceOptions, trail: list[KernelResult]) -> bool:
+    """Run the kernel as its files stand, and print the result. A placed one joins the trail."""
+    manifest = load_manifest(options.path)
+    ladder = ladder_for(manifest.problem_file.path) if options.ladder else None
+    if options.ladder and not ladder:
+        raise UsageError(f"No shipped ladder solves {manifest.problem_file.path}. Drop --ladder.")
+    outcome: Placed | KernelResult | Counted
+    try:
+        outcome = workbench.place(manifest, options.sizes, ladder)
+    except UntimeableError as why:
+        if not available():
+            raise DrillroofError(
+                f'{why}\n  To check and count it with no GPU, run `pip install ".[all]"` in '
+                "your clone of drillroof."
+            ) from None
+        outcome, why_untimed = workbench.count(manifest, options.sizes), str(why)
+    finally:
+        workbench.child.on_progress(JobProgress(""))  # which wipes the progress line
+    if isinstance(outcome, Counted):
+        return _say_counted(outcome, why_untimed, manifest.is_opencl, options.as_json)
+    if options.as_json:
         own, *rungs = outcome.run.kernels if isinstance(outcome, Placed) else (outcome,)
         say_json(msgspec.to_builtins(own) | ({"ladder": rungs} if ladder else {}))
     elif isinstance(outcome, Placed):
-        run = outcome.run
-        # A finished prediction ends with the kernel on its chart.
-        charted = predict and _ask_prediction(outcome.kernel, run.kernels[0], run.roof)
-        _say_run(run, ladder)
-        if ladder or not charted:
-            show(kernels_on_roof(run.roof, run.kernels))
+        _say_placed(outcome, ladder, options, trail)
     else:
         _say_failure(outcome)
-    if isinstance(outcome, Placed):
-        _warn_of_roof(outcome.run)
+    if isinstance(outcome, Placed) and len(trail) <= 1:
+        for warning in outcome.run.warnings:
+            warn(warning)
     return isinstance(outcome, Placed)
 
 
-def place_on_save(options: PlaceOptions) -> None:
-    """Place the kernel now and whenever one of its files changes, until Ctrl+C."""
-    read_text(options.path)  # A wrong path is refused; a wrong file is waited on.
-    trail: list[KernelResult] = []
-    with suppress(KeyboardInterrupt), _open(options) as place:
-        while True:
-            seen = _contents(options.path)
-            try:
-                _place_on_trail(options, place, trail)
-            except DrillroofError as error:
-                complain(f"Error: {error}")
-            say(f"\nWatching {options.path} and its source. Save to run again; Ctrl+C ends.")
-            _await_save(options.path, seen)
-            say(f"\n==== {time.strftime('%X')}")
-
-
-def _place_on_trail(options: PlaceOptions, place: _Placer, trail: list[KernelResult]) -> None:
-    manifest, ladder = _load(options)
-    outcome = place(manifest, ladder)
-    if isinstance(outcome, _Untimed):
-        _say_untimed(outcome, as_json=False)
-        return
-    if not isinstance(outcome, Placed):
-        _say_failure(outcome)
-        return
-    run = outcome.run
-    trail[:] = [*trail, run.kernels[0]][-_TRAIL_LENGTH:]
-    _say_run(run, ladder)
-    say(f"\n{progress_of(trail)}")
-    show(kernels_on_roof(run.roof, run.kernels, kernel_points(trail)))
-    if len(trail) == 1:
-        _warn_of_roof(run)
-
-
-@contextmanager
-def _open(options: PlaceOptions) -> Iterator[_Placer]:
-    """One workbench for any number of runs, each of which wipes its progress line."""
-    with (
-        progress_line() as on_progress,
-        open_workbench(options.device, quick=options.quick, on_progress=on_progress) as workbench,
-    ):
-
-        def place(manifest: Manifest, ladder: Ladder | None) -> Placed | KernelResult | _Untimed:
-            try:
-                return workbench.place(manifest, options.sizes, ladder)
-            except UntimeableError as why:
-                if available():
-                    return _Untimed(workbench.count(manifest, options.sizes), str(why))
-                raise DrillroofError(
-                    f'{why}\n  To check and count it with no GPU, run `pip install ".[all]"` in '
-                    "your clone of drillroof."
-                ) from None
-            finally:
-                on_progress(JobProgress(""))
-
-        yield place
-
-
-def _load(options: PlaceOptions) -> tuple[Manifest, Ladder | None]:
-    manifest = load_manifest(options.path)
-    if not options.with_ladder:
-        return manifest, None
-    if ladder := ladder_for(manifest.problem_file.path):
-        return manifest, ladder
-    raise UsageError(f"No shipped ladder solves {manifest.problem_file.path}. Drop --ladder.")
-
-
-def _say_run(run: ScoredRun, ladder: Ladder | None) -> None:
-    own, *rungs = run.kernels
-    show(kernel_report(own, run.roof))
+def _say_placed(
+    placed: Placed, ladder: Ladder | None, options: PlaceOptions, trail: list[KernelResult]
+) -> None:
+    roof, (own, *rungs) = placed.run.roof, placed.run.kernels
+    # A finished prediction ends with the kernel on its chart.
+    charted = options.predict and _ask_prediction(placed.kernel, own, roof)
+    show(kernel_report(own, roof))
     if ladder:
         show([GAP, *ladder_report(ladder, [*rungs, own]), GAP, *counts_report([*rungs, own])])
+    if options.watch:
+        trail[:] = [*trail, own][-_TRAIL_LENGTH:]
+        say(f"\n{progress_of(trail)}")
+    if ladder or not charted:
+        show(kernels_on_roof(roof, placed.run.kernels, kernel_points(trail)))
 
 
-def _say_untimed(untimed: _Untimed, as_json: bool) -> bool:
-    counted, result = untimed.counted, untimed.counted.result
+def _say_counted(counted: Counted, why_untimed: str, is_opencl: bool, as_json: bool) -> bool:
+    """Most machines cannot time HIP or CUDA. Any can time OpenCL, so there a script must hear."""
     said = "It was checked and counted lane by lane, and not timed."
-    # An OpenCL kernel runs on any machine that has a driver, so the lack of one is an error.
-    is_error = counted.manifest.is_opencl
-    result = replace(result, notes=(said if is_error else f"{said} {untimed.why}",))
-    inspected = counted.inspected()
+    notes = (said if is_opencl else f"{said} {why_untimed}", *counted.result.notes)
+    result, inspected = replace(counted.result, notes=notes), counted.inspected
     if as_json:
-        counts = inspected and {"sizes": counted.sizes, **inspection_json(inspected)}
+        counts = inspected and {"sizes": inspected.checked_at, **inspection_json(inspected)}
         say_json(msgspec.to_builtins(result) | {"counts": counts})
     elif result.failure or not inspected:
         _say_failure(result)
     else:
         show(untimed_report(result, inspected))
-    if is_error:
-        raise DrillroofError(untimed.why)
-    return result.correct
+    if is_opencl:
+        warn(f"Timing it needs a device. {why_untimed}")
+    return result.correct and not is_opencl
 
 
 def _say_failure(result: KernelResult) -> None:
     with redirect_stdout(sys.stderr):
         show(failure_report(result))
-
-
-def _warn_of_roof(run: ScoredRun) -> None:
-    for warning in run.warnings:
-        warn(warning)
 
 
 def _contents(manifest_path: Path) -> list[str]:

@@ -2,7 +2,6 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,22 +29,46 @@ _MOST_CUDA_BLOCKS = 65_535
 _HOST_LIMIT_BYTES = 2**29
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class PlannedLaunch:
-    """One launch. An argument is an integer, or names a buffer, a scalar or local memory."""
+@dataclass(frozen=True, slots=True)
+class Grid:
+    """A launch's shape, in work-items. With no `local_size`, the driver chooses the groups."""
 
-    kernel: str
-    args: tuple[str | int, ...]
-    labels: tuple[str, ...]
     global_size: tuple[int, ...]
-    local_size: tuple[int, ...] | None
-    shared_bytes: int
+    local_size: tuple[int, ...] | None = None
+    shared_bytes: int = 0  # for a HIP or CUDA kernel's `extern __shared__` array
 
     @property
     def groups(self) -> tuple[int, ...]:
         """The grid in work-groups, or blocks. `local_size` must be set."""
         assert self.local_size
         return tuple(a // b for a, b in zip(self.global_size, self.local_size, strict=True))
+
+    @property
+    def items(self) -> int:
+        """How many work-items it has in all."""
+        return math.prod(self.global_size)
+
+
+@dataclass(frozen=True, slots=True)
+class PlannedLaunch:
+    """One launch. An argument is an integer, or names a buffer, a scalar or local memory."""
+
+    kernel: str
+    args: tuple[str | int, ...]
+    labels: tuple[str, ...]  # the arguments as the manifest writes them
+    grid: Grid
+
+
+@dataclass(frozen=True, slots=True)
+class BuildOrder:
+    """What a backend compiles: a source with its headers pasted in, and the kernels wanted."""
+
+    path: Path
+    code: str
+    kernels: tuple[str, ...]
+    is_opencl: bool = False
+    options: tuple[str, ...] = ()
+    shared_bytes: int = 0  # for the HIP backend, which cannot leave that size to a launch
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -55,11 +78,7 @@ class RunPlan:
     backend: str
     device: DeviceInfo
     problem_file: ProblemFile
-    source_path: Path
-    source: str  # as the user wrote it
-    code: str  # with its headers
-    is_opencl: bool
-    options: tuple[str, ...]
+    build: BuildOrder
     sizes: Sizes
     column_major: tuple[str, ...]
     scratch_elements: dict[str, int]
@@ -77,13 +96,6 @@ class _LaunchFormulas:
     shared_bytes: FileFormula
 
 
-def backend_for(manifest: Manifest, device: DeviceInfo) -> str:
-    """The backend that runs this kernel on this device, or nothing if none can."""
-    if device.platform == LANES_PLATFORM:
-        return "lanes"
-    return "opencl" if manifest.is_opencl else cpp_backend_for(device)
-
-
 def cpp_backend_for(device: DeviceInfo) -> str:
     """The backend that runs HIP and CUDA on this device, or nothing if none can."""
     # Only the vendor's own driver will do: Mesa's, for one, does not load hiprtc's code.
@@ -96,8 +108,9 @@ class Kernel:
 
     def __init__(self, manifest: Manifest, problem: Problem, device: DeviceInfo) -> None:
         self.manifest, self.problem, self.device = manifest, problem, device
-        self.name, self.backend = manifest.name, backend_for(manifest, device)
-        table = manifest.table
+        self.name, table = manifest.name, manifest.table
+        on_device = "opencl" if manifest.is_opencl else cpp_backend_for(device)
+        self.backend = "lanes" if device.platform == LANES_PLATFORM else on_device
         self.constants = {"compute_units": device.compute_units, **table.define}
         self._numbers = [*problem.sizes, "compute_units", *table.define]
         self._named = [*problem.shapes, *problem.scalars, *table.scratch, *table.local_memory]
@@ -160,14 +173,21 @@ class Kernel:
                     f"and the limit is {format_quantity(limit, 'B')}."
                 )
         if self.backend == "cuda":
-            blocks = max(max(each.groups[1:], default=0) for each in self.plan(sizes).launches)
+            blocks = max(max(grid.groups[1:], default=0) for grid in self.grids(sizes))
             if blocks > _MOST_CUDA_BLOCKS:
                 return f"A grid has {blocks:,} blocks along y or z, past CUDA's limit. Use x."
         return ""
 
+    def obstacle(self, sizes: Sizes) -> str:
+        """Why it cannot run at these sizes, or nothing if they are in its domain and fit."""
+        if condition := self.unmet(sizes):
+            return f"{self.name} requires `{condition.text}`, which {describe_sizes(sizes)} breaks."
+        if reason := self.too_large(sizes):
+            return f"{self.name} does not fit at {describe_sizes(sizes)}. {reason}"
+        return ""
+
     def can_run(self, sizes: Sizes) -> bool:
-        """Whether these sizes are in its domain and fit the device."""
-        return not self.unmet(sizes) and not self.too_large(sizes)
+        return not self.obstacle(sizes)
 
     def can_launch(self, sizes: Sizes) -> bool:
         """Whether its grids and its local memory are within the device's limits at these sizes."""
@@ -176,28 +196,35 @@ class Kernel:
         except DrillroofError:
             return False
         local_bytes = ELEMENT_BYTES * sum(plan.local_elements.values())
-        return (
-            local_bytes + max(each.shared_bytes for each in plan.launches)
-            <= self.device.local_memory_bytes
-        )
+        shared_bytes = max(each.grid.shared_bytes for each in plan.launches)
+        return local_bytes + shared_bytes <= self.device.local_memory_bytes
+
+    def grids(self, sizes: Sizes) -> list[Grid]:
+        """The shape of each launch."""
+        return [_planned(each, sizes | self.constants).grid for each in self._launches]
 
     def plan(self, sizes: Sizes) -> RunPlan:
         """Work out every formula."""
-        names = sizes | self.constants
+        manifest, names = self.manifest, sizes | self.constants
+        launches = tuple(_planned(each, names) for each in self._launches)
+        shared_bytes = max(each.grid.shared_bytes for each in launches)
         return RunPlan(
             backend=self.backend,
             device=self.device,
             problem_file=self.problem.file,
-            source_path=self.manifest.source_path,
-            source=self.manifest.source,
-            code=self.manifest.code,
-            is_opencl=self.manifest.is_opencl,
-            options=self.manifest.options,
+            build=BuildOrder(
+                manifest.source_path,
+                manifest.code,
+                tuple(dict.fromkeys(each.kernel for each in launches)),
+                manifest.is_opencl,
+                manifest.options,
+                shared_bytes if self.backend == "hip" else 0,
+            ),
             sizes=sizes,
-            column_major=self.manifest.table.column_major,
+            column_major=manifest.table.column_major,
             scratch_elements={name: each.count(names) for name, each in self._scratch.items()},
             local_elements={name: each.count(names) for name, each in self._local.items()},
-            launches=tuple(_planned(each, names) for each in self._launches),
+            launches=launches,
         )
 
     def _scratch_bytes(self, sizes: Sizes) -> list[int]:
@@ -268,24 +295,20 @@ class Kernel:
 
 def _planned(launch: _LaunchFormulas, names: Sizes) -> PlannedLaunch:
     local = tuple(each.count(names) for each in launch.local_size)
-    groups: Iterable[int] = local or [1] * len(launch.global_size)
-    grid = tuple(
-        -(-each.count(names) // (1 if launch.counts_groups else group)) * group
-        for each, group in zip(launch.global_size, groups, strict=True)
+    spans = (each.count(names) for each in launch.global_size)
+    whole = tuple(
+        span * group if launch.counts_groups else -(-span // group) * group
+        for span, group in zip(spans, local or (1, 1, 1), strict=False)
     )
-    if math.prod(grid) >= 2**32:
+    grid = Grid(whole, local or None, max(0, math.ceil(launch.shared_bytes.value(names))))
+    if grid.items >= 2**32:
         raise DrillroofError(
-            f"{launch.global_size[0].where}: {math.prod(grid):,} work-items are more than "
+            f"{launch.global_size[0].where}: {grid.items:,} work-items are more than "
             "drivers can launch. Keep the product under 2^32."
         )
-    return PlannedLaunch(
-        kernel=launch.kernel,
-        args=tuple(each if isinstance(each, str) else _int(each, names) for each in launch.args),
-        labels=tuple(each if isinstance(each, str) else each.text for each in launch.args),
-        global_size=grid,
-        local_size=local or None,
-        shared_bytes=max(0, math.ceil(launch.shared_bytes.value(names))),
-    )
+    args = tuple(each if isinstance(each, str) else _int(each, names) for each in launch.args)
+    labels = tuple(each if isinstance(each, str) else each.text for each in launch.args)
+    return PlannedLaunch(launch.kernel, args, labels, grid)
 
 
 def _int(formula: FileFormula, names: Sizes) -> int:

@@ -3,6 +3,7 @@
 import difflib
 import itertools
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -33,7 +34,6 @@ class _LadderTable(Struct, forbid_unknown_fields=True):
     lesson: str
     rung: Annotated[list[_RungTable], Meta(min_length=1)]
     order: int = 100
-    sizes: dict[str, Size] = {}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -62,14 +62,20 @@ class Rung:
     @property
     def header(self) -> str:
         """The comment that opens its source, without the slashes."""
-        return "\n".join(line[2:].removeprefix(" ") for line in _header_lines(self.source))
+        lines = itertools.takewhile(lambda line: line.startswith("//"), self.source.splitlines())
+        return "\n".join(line[2:].removeprefix(" ") for line in lines)
+
+    @property
+    def body(self) -> str:
+        """Its source after that comment."""
+        return "\n".join(self.source.split("\n")[len(self.header.splitlines()) :])
 
     @property
     def diff(self) -> str:
         """How its code and manifest differ from `against`'s, as a unified diff."""
         if not self.against:
             return ""
-        pairs = zip(_files(self.against.manifest), _files(self.manifest), strict=True)
+        pairs = zip(_files(self.against), _files(self), strict=True)
         return "\n".join(
             line
             for (old_name, old), (new_name, new) in pairs
@@ -77,7 +83,7 @@ class Rung:
         )
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Ladder:
     """Rungs in order, naive first."""
 
@@ -85,15 +91,7 @@ class Ladder:
     title: str
     lesson: str
     order: int
-    sizes: Sizes
     rungs: tuple[Rung, ...]
-
-    def rung(self, name: str) -> Rung:
-        """The rung called `LADDER/RUNG`."""
-        by_name = {rung.name: rung for rung in self.rungs}
-        if name not in by_name:
-            raise UsageError(f'There is no kernel "{name}". {suggest(name, by_name)}')
-        return by_name[name]
 
 
 def list_ladders() -> list[Ladder]:
@@ -101,6 +99,7 @@ def list_ladders() -> list[Ladder]:
     return sorted(map(load_ladder, _paths()), key=lambda ladder: ladder.order)
 
 
+@cache
 def load_ladder(name: str) -> Ladder:
     """One ladder, with its rungs' sources."""
     paths = _paths()
@@ -125,14 +124,7 @@ def load_ladder(name: str) -> Ladder:
             sizes=each.sizes,
             manifest=load_manifest(path.with_name(f"{each.name}.toml"), full_name),
         )
-    return Ladder(
-        name=name,
-        title=table.title,
-        lesson=table.lesson,
-        order=table.order,
-        sizes=table.sizes,
-        rungs=tuple(rungs.values()),
-    )
+    return Ladder(name, table.title, table.lesson, table.order, tuple(rungs.values()))
 
 
 def ladder_of(kernel_name: str) -> Ladder:
@@ -140,28 +132,28 @@ def ladder_of(kernel_name: str) -> Ladder:
     return load_ladder(kernel_name.partition("/")[0])
 
 
+def rung_named(name: str) -> Rung:
+    """The rung called `LADDER/RUNG`."""
+    by_name = {rung.name: rung for rung in ladder_of(name).rungs}
+    if name not in by_name:
+        raise UsageError(f'There is no kernel "{name}". {suggest(name, by_name)}')
+    return by_name[name]
+
+
 def ladder_for(problem_path: Path) -> Ladder | None:
     """The first ladder that solves the problem in this module."""
-    return next(
-        (
-            each
-            for each in list_ladders()
-            if each.rungs[0].manifest.problem_file.path == problem_path
-        ),
-        None,
-    )
+    for ladder in list_ladders():
+        if ladder.rungs[0].manifest.problem_file.path == problem_path:
+            return ladder
+    return None
 
 
 def _paths() -> dict[str, Path]:
     return {path.parent.name: path for path in sorted(bundled("kernels_cl").glob("*/ladder.toml"))}
 
 
-def _header_lines(source: str) -> list[str]:
-    return list(itertools.takewhile(lambda line: line.startswith("//"), source.splitlines()))
-
-
-def _files(manifest: Manifest) -> list[tuple[str, list[str]]]:
+def _files(rung: Rung) -> list[tuple[str, list[str]]]:
     """What a diff compares. Headers and the `source` key always differ, and say nothing."""
-    code = manifest.source.splitlines()[len(_header_lines(manifest.source)) :]
+    manifest = rung.manifest
     keys = [line for line in read_text(manifest.path).splitlines() if line[:8] != "source ="]
-    return [(manifest.source_path.name, code), (manifest.path.name, keys)]
+    return [(manifest.source_path.name, rung.body.splitlines()), (manifest.path.name, keys)]

@@ -15,7 +15,6 @@ from drillroof.errors import DrillroofError, suggest
 from drillroof.files import read_text, read_toml
 from drillroof.headers import with_headers
 from drillroof.kernels.problem import LARGEST_INT, ProblemFile, built_in_problems
-from drillroof.locations import bundled
 
 FORMAT = 2
 MANIFEST_NAME = "kernel.toml"
@@ -71,6 +70,7 @@ class Manifest:
     source: str
     code: str
     problem_file: ProblemFile
+    shipped: bool  # It is a ladder's rung, whose results and counts the tests hold.
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -91,11 +91,6 @@ class Manifest:
         text = re.sub(r"//.*|# .*|\s", "", self.source + read_text(self.path))
         return f"{zlib.crc32(text.encode()):08x}"
 
-    @property
-    def shipped(self) -> bool:
-        """Whether it comes with drillroof."""
-        return self.path.is_relative_to(bundled("kernels_cl"))
-
 
 def read_table(path: Path, newest_format: int, shape: type[_Keys]) -> _Keys:
     """A TOML file, checked against the keys and types that it may hold."""
@@ -114,7 +109,7 @@ def manifest_at(path: Path) -> Path:
     return path / MANIFEST_NAME if os.path.isdir(path) else path  # noqa: PTH112 (never raises)
 
 
-def load_manifest(path: Path, name: str = "") -> Manifest:
+def load_manifest(path: Path, rung_name: str = "") -> Manifest:
     """Read a manifest, its source and its problem's text. Nothing is run."""
     if path.suffix in (".cl", ".cpp", *_CPP_SUFFIXES):
         raise DrillroofError(
@@ -123,14 +118,16 @@ def load_manifest(path: Path, name: str = "") -> Manifest:
         )
     table = read_table(path, FORMAT, ManifestTable)
     source_path, problem_path = _named_files(path, table)
+    source = read_text(source_path)
     return Manifest(
-        name=name or " ".join(table.name.split()) or source_path.stem,
+        name=rung_name or " ".join(table.name.split()) or source_path.stem,
         path=path,
         table=table,
         source_path=source_path,
-        source=read_text(source_path),
-        code=with_headers(source_path, _include_folders(path, table))[0],
+        source=source,
+        code=with_headers(source_path, _include_folders(path, table), source)[0],
         problem_file=ProblemFile(problem_path, read_text(problem_path)),
+        shipped=bool(rung_name),
     )
 
 

@@ -10,7 +10,7 @@ from typing import Final
 
 import msgspec
 
-from drillroof.kernels.ladder import ladder_of
+from drillroof.kernels.ladder import rung_named
 from drillroof.locations import bundled
 from drillroof.roofs.kernel_result import KernelResult
 from drillroof.roofs.measurement import Measurement
@@ -35,7 +35,7 @@ class RecordedTimes:
     def result(self, name: str) -> KernelResult | None:
         """That of `LADDER/RUNG`, if it was recorded as it stands."""
         found = next((each for each in self.measurement.kernels if each.name == name), None)
-        if not found or self.checksums[name] != ladder_of(name).rung(name).manifest.checksum:
+        if not found or self.checksums[name] != rung_named(name).manifest.checksum:
             return None
         return replace(found, device=self.roof.label)
 

@@ -114,8 +114,7 @@ def _counts(result: KernelResult) -> tuple[str, ...]:
 def rung_bars(ladder: Ladder, lab: "Lab") -> list[list[Words]]:
     """A heading, then each rung's time in each run. The GPU's has a bar."""
     rows: list[list[Words]] = [["Rung"]]
-    for rung in ladder.rungs:
-        rows.append([rung.short_name])
+    rows += ([rung.short_name] for rung in ladder.rungs)
     runs = [run for run in (lab.own, lab.recorded) if run]
     cells = _BAR_CELLS if len(runs) == 1 else _BAR_CELLS // 3
     for run in runs:
@@ -126,10 +125,8 @@ def rung_bars(ladder: Ladder, lab: "Lab") -> list[list[Words]]:
                 row += [Span("not run" if result.correct else "failed", "bad"), "", *[""] * has_bar]
                 continue
             change = str(_change(rung, run.kernels) or "")
-            share = [
-                share_bar(placed, cells),
-                f" {percent(placed.share_of_roof)}" * (len(runs) == 1),
-            ]
+            figure = f" {percent(placed.share_of_roof)}" if len(runs) == 1 else ""
+            share = [share_bar(placed, cells), figure]
             row += [format_quantity(placed.time_s, "s"), change, *[share] * has_bar]
     return rows
 
@@ -163,8 +160,7 @@ def rung_header(rung: Rung, indent: int = 0) -> list[Part]:
 
 def rung_code(rung: Rung) -> Code:
     """Its source after the opening comment."""
-    skipped = len(rung.header.splitlines())
-    return Code("\n".join(rung.source.split("\n")[skipped:]), "c", first_line=skipped + 1)
+    return Code(rung.body, "c", first_line=len(rung.header.splitlines()) + 1)
 
 
 def rung_source(rung: Rung) -> list[Part]:

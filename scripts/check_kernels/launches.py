@@ -56,14 +56,12 @@ def _run_unguarded(loaded: LoadedPlan, plan: RunPlan) -> None:
     """Guard zones are valid memory to Oclgrind, so the launches get exact copies of the buffers."""
     device = open_device(0)
     buffers = {arg for each in loaded.launches for arg in each.args if isinstance(arg, Buffer)}
-    copies = {buffer: device.empty(buffer.size_bytes) for buffer in buffers}
-    for buffer, copy in copies.items():
-        device.copy(copy, buffer, buffer.size_bytes)
+    copies = {buffer: device.upload(device.read(buffer, "u1")) for buffer in buffers}
     for each in loaded.launches:
         args = [copies[arg] if isinstance(arg, Buffer) else arg for arg in each.args]
-        device.run([build(plan).launch(each.name, args, each.global_size, each.local_size)])
+        device.run([build(plan).launch(each.name, args, each.grid)])
     for buffer, copy in copies.items():
-        device.copy(buffer, copy, buffer.size_bytes)
+        device.write(buffer, device.read(copy, "u1"))
 
 
 def run_probe(shape: Shape) -> None:

@@ -71,8 +71,7 @@ def test_one_process_serves_many_calls_and_ends_with_the_block():
 
 def test_steps_arrive_and_nothing_printed_does(capfd):
     steps = []
-    with Child() as child:
-        child.on_step = steps.append
+    with Child(on_progress=lambda at: steps.append(at.text)) as child:
         assert child.call(chatter) == ""
     assert steps == ["first", "second"]
     assert capfd.readouterr() == ("", "")
@@ -107,7 +106,7 @@ def test_cancelling_stops_a_call_and_every_later_one():
     cancel = threading.Event()
     with Child(cancel) as child:
         pid = child.call(os.getpid)
-        child.on_step = lambda _: cancel.set()
+        child.on_progress = lambda _: cancel.set()
         with pytest.raises(CancelledError):
             child.call(hang, 600)
         assert not is_running(pid)
@@ -136,7 +135,7 @@ def test_no_process_outlives_a_killed_parent(call):
         "import os, sys, time; sys.path.append(os.getcwd())\n"
         "from tests.bench.test_child import Child, hang, hang_holding_the_gil\n"
         "child = Child()\n"
-        "child.on_step = lambda text: (print(text, flush=True), time.sleep(600))\n"
+        "child.on_progress = lambda at: (print(at.text, flush=True), time.sleep(600))\n"
         f"child.call({call})"
     )
     with subprocess.Popen(

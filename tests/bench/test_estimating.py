@@ -54,7 +54,7 @@ def test_a_tiled_gemm_requests_what_its_tile_says_at_the_timed_size(name, rows, 
 def test_an_estimate_is_what_the_engine_counts_at_that_size(child):
     manifest, sizes = RUNGS["gemm/coalesced"].manifest, {"m": 128, "n": 64, "k": 192}
     summary = estimate(child, manifest, flagship(), sizes).summary
-    whole = count_kernel(child, manifest, flagship(), sizes).inspection.total.of("global")
+    whole = count_kernel(child, manifest, flagship(), sizes).inspected.found.total.of("global")
     assert summary.sizes != sizes
     assert summary.requested_bytes == whole.bytes_moved
     assert summary.used_share == pytest.approx(whole.used_share)

@@ -165,6 +165,6 @@ def test_only_a_kernel_that_is_right_on_the_device_is_timed(write):
     # A block may have more axes than its grid.
     exercise = replace(exercise, timed=replace(exercise.timed, block=(*exercise.timed.block, 1)))
     backend = open_backend("lanes", device_like(flagship()))
-    assert time_on(backend, exercise, SOUND) > 0
+    assert time_on(backend, exercise, SOUND, Path("kernel.hip")) > 0
     with pytest.raises(DrillroofError, match=r"`y\[0\]` is .* A wrong kernel is not timed"):
-        time_on(backend, exercise, SOUND.replace("0 - ", ""))
+        time_on(backend, exercise, SOUND.replace("0 - ", ""), Path("kernel.hip"))

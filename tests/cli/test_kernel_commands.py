@@ -13,10 +13,10 @@ from datetime import UTC, datetime
 import pytest
 
 from drillroof.bench import advice, ladder_run, workbench
-from drillroof.bench.child import CancelledError
+from drillroof.bench.child import CancelledError, Child
 from drillroof.bench.gate.growth import PACES
-from drillroof.bench.workbench import run_lab, run_shipped
-from drillroof.kernels.ladder import ladder_of, list_ladders
+from drillroof.bench.workbench import Workbench, run_lab
+from drillroof.kernels.ladder import ladder_of, list_ladders, rung_named
 from drillroof.kernels.manifest import load_manifest
 from drillroof.roofs.measurement import ComputeCeiling, MeasuredDevice, Measurement, MemoryCeiling
 from drillroof.roofs.store import save_measurement, saved_measurements
@@ -321,7 +321,7 @@ def test_lab_lists_and_shows_ladders_with_no_device(run):
     assert len(listed) == 10
     assert all(each["name"] in run("lab").stdout for each in listed)
     assert "+++ padded.cl" in run("lab", "transpose", "--source").stdout
-    assert "//" not in ladder_of("transpose/padded").rung("transpose/padded").header
+    assert "//" not in rung_named("transpose/padded").header
     assert run("lab", "gem").exit_code == 2
     assert run("lab", "--size", "n=4").exit_code == 2
 
@@ -367,14 +367,20 @@ def test_a_rung_keeps_the_size_that_is_its_lesson(run, measured):
 
 
 def test_separate_runs_of_a_ladders_kernels_share_their_sizes(measured, home):
+    def run_alone(name):
+        with Child(on_progress=seen.append) as child:
+            bench = Workbench(child, None, quick=True)
+            return bench.run_rungs(ladder_of(name), [rung_named(name)], {}).kernels[0]
+
     seen = []
-    (later,) = run_shipped("occupancy/more-waves", quick=True, on_progress=seen.append).kernels
+    later = run_alone("occupancy/more-waves")
     assert any("few-waves" in each.text for each in seen)
     # However the clock falls next time, the remembered size stands.
     stored = home / "ladder-sizes.json"
     edit(stored, f'"n":{later.placement.sizes["n"]}', '"n":12345')
-    (first,) = run_shipped("occupancy/few-waves", quick=True).kernels
-    assert first.placement.sizes == {"n": 12345}
+    assert run_alone("occupancy/few-waves").placement.sizes == {"n": 12345}
+    edit(stored, '"n":12345', '"rows":12345')
+    assert run_alone("occupancy/few-waves").placement.sizes.keys() == {"n"}
 
 
 def test_a_ladder_can_be_cancelled(measured):
@@ -390,8 +396,8 @@ def test_a_ladder_can_be_cancelled(measured):
 
 def test_the_parent_process_loads_neither_numpy_nor_pyopencl(measured):
     script = (
-        "import sys, drillroof.cli.placing; from drillroof.bench.workbench import run_shipped;"
-        "assert run_shipped('saxpy/tiny', quick=True).kernels[0].placement;"
+        "import sys, drillroof.cli.placing; from drillroof.bench.workbench import DrillRunner;"
+        "assert DrillRunner(None, repr).place('saxpy/tiny').time_s;"
         "assert not {'numpy', 'pyopencl'} & sys.modules.keys()"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0

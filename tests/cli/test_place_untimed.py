@@ -59,14 +59,14 @@ def test_with_no_driver_a_hip_starter_is_counted(run, tmp_path, monkeypatch):
     assert "not timed. No OpenCL device works" in said and "Line 8 uses" in said
 
 
-def test_an_opencl_kernel_is_counted_too_but_a_missing_driver_is_an_error(
+def test_an_opencl_kernel_is_counted_too_but_a_script_hears_of_the_missing_driver(
     run, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("OCL_ICD_VENDORS", str(tmp_path))
     run("new", "kernel", "saxpy", tmp_path)
     result = run("place", tmp_path)
     assert result.exit_code == 1 and "No OpenCL device works" in result.stderr
-    assert "my saxpy is correct" in result.stdout
+    assert "my saxpy is correct" in result.stdout and "Error" not in result.stderr
 
 
 def test_without_the_extra_it_says_how_to_get_it(run, program, monkeypatch):

@@ -16,7 +16,7 @@ from drillroof.decks.load.read import load_deck
 from drillroof.decks.question import draw
 from drillroof.expr.formula import Formula
 from drillroof.expr.quantity import parse_unit
-from drillroof.kernels.ladder import ladder_of, list_ladders
+from drillroof.kernels.ladder import list_ladders, rung_named
 from drillroof.locations import bundled
 from drillroof.operators.work import Work
 from drillroof.roofs.placement import place
@@ -165,7 +165,7 @@ def recording(device):
 def placement(device, kernel, scale=1):
     """A recorded time with today's counts, so that a lab cannot drift from its kernel."""
     roof, runs = recording(device)
-    run, manifest = runs[kernel], ladder_of(kernel).rung(kernel).manifest
+    run, manifest = runs[kernel], rung_named(kernel).manifest
     problem = load_module(manifest.problem_file).problem
     work = Work(
         flops=problem.flops.value(run["sizes"]),
@@ -345,7 +345,7 @@ def test_each_line_of_code_is_in_the_kernel_that_runs_first(lab):
     def squeezed(code):
         return re.sub(r"//.*|\s", "", code)
 
-    source = squeezed(ladder_of(kernel := kernels_of(lab)[0]).rung(kernel).source)
+    source = squeezed(rung_named(kernels_of(lab)[0]).source)
     lines = LABS[lab].drill.code.splitlines()
     assert 0 < len(lines) <= 10
     assert [line for line in lines if squeezed(line) not in source or len(line) > 74] == []

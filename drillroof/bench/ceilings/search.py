@@ -6,7 +6,7 @@ from functools import partial
 
 from drillroof.bench.ceilings.contest import Contest
 from drillroof.bench.ceilings.readings import Readings
-from drillroof.bench.child import Child, JobProgress, OnProgress
+from drillroof.bench.child import Child, JobProgress
 from drillroof.bench.messages import Effort
 from drillroof.bench.worker import calls
 from drillroof.errors import DrillroofError
@@ -54,15 +54,17 @@ _QUICK = _SearchPace(
 
 
 def measure_ceilings(
-    child: Child, device: DeviceInfo, *, quick: bool, on_progress: OnProgress
+    child: Child, device: DeviceInfo, *, quick: bool, share_of_job: float = 1
 ) -> Measurement:
     """A measurement with no kernels placed yet. Only the loss of fp32 or DRAM is an error."""
     readings = Readings(device, Contest(child, device))
     stages = _Search(child, readings, _QUICK if quick else _FULL).stages()
-    for done, (text, stage) in enumerate(stages):
-        on_progress(JobProgress(text, done / len(stages)))
-        if found := stage():
-            on_progress(JobProgress(text, (done + 1) / len(stages), found))
+    share = share_of_job / len(stages)
+    with child.reporting(steps=False):  # Its hundreds of steps would drown its stages.
+        for done, (text, stage) in enumerate(stages):
+            child.on_progress(JobProgress(text, done * share))
+            if found := stage():
+                child.on_progress(JobProgress(text, (done + 1) * share, found))
     child.call(calls.release)
     return readings.measurement(quick)
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from drillroof.bench.child import Child
-from drillroof.bench.gate.causes import described
 from drillroof.bench.gate.checks import (
     check,
     check_after_timing,
@@ -14,27 +13,18 @@ from drillroof.bench.gate.checks import (
     time_repeats,
 )
 from drillroof.bench.gate.domain import SizeDomain
-from drillroof.bench.gate.growth import (
-    BRIEF_PACES,
-    Pace,
-    climb,
-    larger_sizes,
-    sizes_up_to,
-    small_sizes,
-)
-from drillroof.bench.gate.runner import RejectedError, Runner, Trial
-from drillroof.bench.messages import Timing
+from drillroof.bench.gate.growth import Pace, climb, larger_sizes, sizes_up_to
+from drillroof.bench.gate.runner import RejectedError, Runner
+from drillroof.bench.messages import Timing, Trial
+from drillroof.bench.worker import calls
 from drillroof.errors import UsageError
 from drillroof.expr.format import format_quantity
 from drillroof.kernels.kernel import Kernel
-from drillroof.kernels.ladder import ladder_of
 from drillroof.kernels.manifest import Manifest
 from drillroof.kernels.problem import Sizes
 from drillroof.roofs.device_info import DeviceInfo
 from drillroof.roofs.kernel_result import Failure, KernelResult, describe_sizes
 from drillroof.text import counted
-from drillroof.waves.request import MOST_LANES
-from drillroof.waves.results import Inspection
 
 _TEDIOUS_RUN_S = 1.0
 # A type mismatch shows at once, so it does not explain a kernel that passed more sizes than this.
@@ -45,15 +35,14 @@ class UntimedError(RejectedError):
     """The kernel was right wherever it ran, but cannot run at the size that was asked for."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Timed:
     """A correct kernel's timing, not yet scored against any roof."""
 
     kernel: Kernel
     sizes: Sizes
     timing: Timing
-    sizes_checked: int
-    notes: tuple[str, ...]
+    result: KernelResult  # with no placement yet
 
 
 TimedOrFailed = Timed | KernelResult
@@ -63,33 +52,33 @@ class Candidate:
     """A kernel on its way to a timing. A step that it fails raises RejectedError."""
 
     def __init__(self, child: Child, manifest: Manifest, device: DeviceInfo, pins: Sizes) -> None:
-        self._runner = Runner(child, manifest, device)
-        self.kernel = self._runner.kernel
+        self.runner = Runner(child, manifest, device)
+        self.kernel = self.runner.kernel
         self.kernel.problem.check_names(pins)
         self._pins = pins
-        self._domain = SizeDomain(self.kernel)
+        self.domain = SizeDomain(self.kernel)
         self._notes: list[str] = []
         self._gated = False
 
     def pass_gate(self) -> None:
         """Check it at the test sizes, unless that has been done."""
-        if not self._gated and (skipped := pass_gate(self._runner, self._domain)):
+        if not self._gated and (skipped := pass_gate(self.runner, self.domain)):
             self._notes.append(f"It is slow, so {counted(skipped, 'test size')} went untried.")
         self._gated = True
 
     def find_size(self, pace: Pace, peers: Sequence[Kernel] = ()) -> Trial:
         """Gate it, then grow the sizes that are not pinned, as far as its peers fit too."""
         wanted = self.kernel.problem.sizes | self._pins
-        base = self._domain.nearest(wanted, fixed=self._pins)
+        base = self.domain.nearest(wanted, fixed=self._pins)
         if self._pins:
             self._refuse_pins([self.kernel, *peers], base or wanted)
         self.pass_gate()
         base = base or wanted
         most_s = math.inf if self._pins else _TEDIOUS_RUN_S
-        trial = climb(self._runner, sizes_up_to(self.kernel, base), most_s)
+        trial = climb(self.runner, sizes_up_to(self.kernel, base), most_s)
         if trial.sizes == base:
             ahead = larger_sizes([self.kernel, *peers], base, self._pins, pace)
-            return climb(self._runner, ahead, pace.run_s)
+            return climb(self.runner, ahead, pace.run_s)
         if self._pins.items() - trial.sizes.items():
             raise self._too_slow(base, trial)
         self._notes.append(f"It is too slow or too large for the usual {describe_sizes(base)}.")
@@ -98,99 +87,58 @@ class Candidate:
     def find_size_briefly(self, pace: Pace) -> Trial:
         """Check it only on the way up. For shipped kernels, which pass the whole gate in tests."""
         base = self.kernel.problem.sizes | self._pins
-        self._runner.compile(base)
+        self.runner.compile(base)
         ahead = larger_sizes([self.kernel], base, self._pins, pace)
-        check(self._runner, base)
-        return climb(self._runner, ahead, pace.run_s)
+        check(self.runner, base)
+        return climb(self.runner, ahead, pace.run_s)
 
     def check_at(self, sizes: Sizes) -> Trial:
         """Gate it, then check it at sizes that another kernel set."""
-        if obstacle := _obstacle(self.kernel, sizes):
+        if obstacle := self.kernel.obstacle(sizes):
             raise UntimedError(Failure(message=obstacle, sizes=sizes))
         self.pass_gate()
-        trial = climb(self._runner, sizes_up_to(self.kernel, sizes))
+        trial = climb(self.runner, sizes_up_to(self.kernel, sizes))
         if trial.sizes != sizes:
             raise self._too_slow(sizes, trial)
         return trial
 
     def time(self, checked: Trial, pace: Pace) -> Timed:
         """Time it at the size of a run that it passed."""
-        runner = self._runner
+        runner = self.runner
         timing = repeats = time_repeats(runner, checked, pace.effort)
         if not self.kernel.manifest.shipped:  # A rung keeps nothing between runs.
             check_after_timing(runner, checked.sizes)
             timing = time_of_real_work(runner, checked, repeats)
-        runner.release()
+        runner.child.call(calls.release)
         if timing is not repeats:
             ratio = format_quantity(timing.time_s / repeats.time_s, "x")
             self._notes.append(
                 f"This is its time on new data, {ratio} that of a repeat on the same data. "
                 "A repeat gains from a warm cache, or from results that the kernel keeps."
             )
-        return Timed(
-            kernel=self.kernel,
-            sizes=checked.sizes,
-            timing=timing,
-            sizes_checked=self._sizes_checked(),
-            notes=tuple(self._notes),
-        )
+        return Timed(self.kernel, checked.sizes, timing, self.result())
 
-    def size_to_count(self) -> Sizes:
-        """Sizes that fill a kernel's tiles, and that the engine runs in a second or two."""
-        wanted = small_sizes(self.kernel, self._pins)
-        sizes = self._domain.nearest(wanted, fixed=self._pins) or wanted
-        if obstacle := _obstacle(self.kernel, sizes):
-            raise UsageError(f"{obstacle} Choose another --size.")
-        for launch in self.kernel.plan(sizes).launches:
-            if math.prod(launch.global_size) > MOST_LANES:
-                raise UsageError(
-                    f"At {describe_sizes(sizes)}, {launch.kernel} has more than the {MOST_LANES:,} "
-                    "lanes that can be run one by one. Choose a smaller --size."
-                )
-        return sizes
-
-    def count(self, sizes: Sizes) -> tuple[Inspection, RejectedError | None]:
-        """Count one run lane by lane. A wrong run has counts too, so its rejection is returned."""
-        self._runner.compile(sizes)
-        inspection, mismatch = self._runner.count(sizes)
-        for fault in inspection.faults:
-            failure = Failure(message=f"Line {fault.line}: {fault.message}", sizes=sizes)
-            return inspection, RejectedError(failure)
-        values = self.kernel.problem.usual_values(sizes)
-        return inspection, RejectedError(
-            described(sizes, values, mismatch, "")
-        ) if mismatch else None
-
-    def untimed(self) -> KernelResult:
-        """Its result, after it was counted and found right."""
-        return KernelResult(
-            name=self.kernel.name,
-            device=self.kernel.device.name,
-            correct=True,
-            requires=self.kernel.manifest.table.requires,
-            sizes_checked=max(1, self._sizes_checked()),
-        )
-
-    def failed(self, error: RejectedError) -> KernelResult:
-        """Its result, after a step has rejected it."""
-        failure, mismatch = error.failure, self._runner.type_mismatch
-        ran_wrongly = failure.buffer or (failure.sizes and failure.cause)
-        if mismatch and ran_wrongly and self._sizes_checked() <= _LUCKY_SIZES:
+    def result(self, error: RejectedError | None = None) -> KernelResult:
+        """Its result with no timing: right as far as it was checked, or else rejected."""
+        failure, mismatch = error.failure if error else None, self.runner.type_mismatch
+        ran_wrongly = failure and (failure.buffer or (failure.sizes and failure.cause))
+        if failure and mismatch and ran_wrongly and self._sizes_checked() <= _LUCKY_SIZES:
             failure = replace(failure, cause=mismatch)
         return KernelResult(
             name=self.kernel.name,
             device=self.kernel.device.name,
-            correct=isinstance(error, UntimedError) and bool(self._runner.passed),
+            correct=not error or (isinstance(error, UntimedError) and bool(self.runner.passed)),
             failure=failure,
             requires=self.kernel.manifest.table.requires,
             sizes_checked=self._sizes_checked(),
+            notes=() if error else tuple(self._notes),
         )
 
     def _sizes_checked(self) -> int:
-        return len({tuple(trial.sizes.values()) for trial in self._runner.passed})
+        return len({tuple(trial.sizes.values()) for trial in self.runner.passed})
 
     def _refuse_pins(self, kernels: list[Kernel], sizes: Sizes) -> None:
-        obstacles = [_obstacle(kernel, sizes) for kernel in kernels]
+        obstacles = [kernel.obstacle(sizes) for kernel in kernels]
         if all(obstacles):
             raise UsageError(f"{obstacles[0]} Choose another --size.")
         if obstacles[0]:
@@ -206,14 +154,6 @@ class Candidate:
                 sizes=wanted,
             )
         )
-
-
-def _obstacle(kernel: Kernel, sizes: Sizes) -> str:
-    if condition := kernel.unmet(sizes):
-        return f"{kernel.name} requires `{condition.text}`, which {describe_sizes(sizes)} breaks."
-    if reason := kernel.too_large(sizes):
-        return f"{kernel.name} does not fit at {describe_sizes(sizes)}. {reason}"
-    return ""
 
 
 def time_kernel(
@@ -237,16 +177,4 @@ def time_kernel(
                 pace = replace(pace, working_set_bytes=enough_bytes)
         return candidate.time(candidate.find_size(pace), pace)
     except RejectedError as error:
-        return candidate.failed(error)
-
-
-def time_briefly(child: Child, device: DeviceInfo, name: str, *, quick: bool) -> TimedOrFailed:
-    """One shipped kernel, checked and timed at its own size in a fraction of a second."""
-    ladder = ladder_of(name)
-    rung = ladder.rung(name)
-    pace = BRIEF_PACES[device.kind, quick]
-    candidate = Candidate(child, rung.manifest, device, ladder.sizes | rung.sizes)
-    try:
-        return candidate.time(candidate.find_size_briefly(pace), pace)
-    except RejectedError as error:
-        return candidate.failed(error)
+        return candidate.result(error)

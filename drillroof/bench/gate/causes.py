@@ -10,8 +10,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from drillroof.bench.gate.domain import is_small
-from drillroof.bench.gate.runner import RejectedError, Runner, Trial
-from drillroof.bench.messages import Mismatch
+from drillroof.bench.gate.runner import RejectedError, Runner
+from drillroof.bench.messages import Mismatch, Trial
 from drillroof.kernels.problem import RANDOM, Recipe, Sizes
 from drillroof.roofs.kernel_result import Failure, describe_sizes
 from drillroof.text import counted

@@ -2,15 +2,13 @@
 
 import itertools
 import math
-import statistics
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 
 from drillroof.bench.gate.causes import described, failure_of, values_in_words
 from drillroof.bench.gate.domain import SizeDomain
-from drillroof.bench.gate.runner import RejectedError, Runner, Trial
-from drillroof.bench.messages import Effort, Mismatch, Timing
+from drillroof.bench.gate.runner import RejectedError, Runner
+from drillroof.bench.messages import Effort, Mismatch, Timing, Trial
 from drillroof.kernels.kernel import Kernel
 from drillroof.kernels.problem import INTEGERS, RANDOM, Recipe, Sizes
 from drillroof.roofs.kernel_result import Failure
@@ -112,16 +110,13 @@ def time_of_real_work(runner: Runner, checked: Trial, repeats: Timing) -> Timing
     (least, most), stop_s = _FRESH_RUNS, time.monotonic() + _FRESH_RUNS_S
     trial, times_s = checked, []
     for seed in itertools.count(2):
-        times_s.append(trial.run.device_s if on_device else trial.run.wall_s)
+        times_s.append(trial.device_s if on_device else trial.wall_s)
         if 0 < times_s[-1] <= limit_s:
             return repeats
         if len(times_s) > most or (len(times_s) > least and time.monotonic() > stop_s):
             break
         trial = check(runner, checked.sizes, Recipe(seed=seed))
-    first, median, third = statistics.quantiles(times_s[1:], method="inclusive")
-    return replace(
-        repeats, time_s=median, spread=(third - first) / median, samples=len(times_s) - 1
-    )
+    return Timing.of(times_s[1:], repeats.clock)
 
 
 def _signs(signed: tuple[str, ...]) -> Iterator[tuple[str, ...]]:

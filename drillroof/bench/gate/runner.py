@@ -4,18 +4,18 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from drillroof.bench.child import Child, ChildHungError
 from drillroof.bench.messages import (
     BuildError,
-    CheckedRun,
     ChildError,
     DeviceError,
     Effort,
     Leftover,
     Mismatch,
     Timing,
+    Trial,
 )
 from drillroof.bench.worker import calls
 from drillroof.errors import DrillroofError
@@ -63,26 +63,6 @@ class RejectedError(Exception):
         self.failure = failure
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Trial:
-    """One checked run of a kernel, and how long the kernel and the reference took."""
-
-    sizes: Sizes
-    recipe: Recipe
-    run: CheckedRun
-    reference_s: float
-
-    @property
-    def run_s(self) -> float:
-        """How long such a run takes, by the wall clock."""
-        return self.run.settled_s
-
-    @property
-    def mismatch(self) -> Mismatch | None:
-        """What it got wrong."""
-        return self.run.mismatch
-
-
 class Runner:
     """One kernel's runs in the child process, and the history of those that passed."""
 
@@ -91,13 +71,13 @@ class Runner:
         self.kernel = Kernel(manifest, problem, device)
         self.passed: list[Trial] = []
         self.type_mismatch = ""
-        self._child, self._compile_s = child, 0.0
+        self.child, self._compile_s = child, 0.0
 
     def compile(self, sizes: Sizes) -> None:
         """Build the source, or reject it with the compiler's message."""
         text, started_s = f"Compiling {self.kernel.name}", time.monotonic()
         try:
-            self.type_mismatch = self._child.call(
+            self.type_mismatch = self.child.call(
                 calls.compile_source, self.kernel.plan(sizes), text
             )
         except (BuildError, ChildError) as error:
@@ -113,14 +93,13 @@ class Runner:
         made = replace(recipe, values=recipe.values or self.kernel.problem.usual_values(sizes))
         plan = self.kernel.plan(sizes)
         where = f"{self.kernel.name} at {describe_sizes(sizes)}"
-        reference_s = self._child.call(
+        self.child.call(
             calls.prepare_case, plan, made, f"Running the reference for {where}", HANG_S
         )
         with _rejecting(sizes):
-            run = self._child.call(
+            trial = self.child.call(
                 calls.run_once, plan, made, leftover, f"Checking {where}", self._deadline_s()
             )
-        trial = Trial(sizes=sizes, recipe=made, run=run, reference_s=reference_s)
         if not trial.mismatch:
             self.passed.append(trial)
         return trial
@@ -141,7 +120,7 @@ class Runner:
         text = f"Timing {self.kernel.name} at {describe_sizes(sizes)}"
         deadline_s = HANG_S + 20 * checked.run_s + 2 * checked.reference_s
         with _rejecting(sizes):
-            return self._child.call(
+            return self.child.call(
                 calls.time_plan, self.kernel.plan(sizes), effort, check, text, deadline_s
             )
 
@@ -150,13 +129,9 @@ class Runner:
         text = f"Counting {self.kernel.name} at {describe_sizes(sizes)}"
         with _rejecting(sizes):
             try:
-                return self._child.call(calls.count_plan, self.kernel.plan(sizes), text, _PATIENT_S)
+                return self.child.call(calls.count_plan, self.kernel.plan(sizes), text, _PATIENT_S)
             except ChildHungError as error:  # The engine finds an endless loop for itself.
                 raise DrillroofError(f"{error} Give a smaller --size.") from None
-
-    def release(self) -> None:
-        """Free the buffers of its last run."""
-        self._child.call(calls.release)
 
     @property
     def spent_s(self) -> float:

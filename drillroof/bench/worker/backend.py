@@ -7,13 +7,13 @@ import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from drillroof.kernels.kernel import RunPlan
+from drillroof.kernels.kernel import BuildOrder, Grid
 from drillroof.roofs.device_info import DeviceInfo
 
 # The function that opens each, given a device. It is imported only when it is needed.
@@ -58,8 +58,7 @@ class Launch:
     """A kernel bound to its arguments and its grid, ready to run any number of times."""
 
     name: str
-    global_size: tuple[int, ...]
-    local_size: tuple[int, ...] | None
+    grid: Grid
     args: tuple[Argument, ...]
     handle: Any
 
@@ -82,18 +81,8 @@ class Program(ABC):
         """A kernel's parameters, if they are known."""
 
     @abstractmethod
-    def launch(
-        self,
-        name: str,
-        args: Sequence[Argument],
-        global_size: Sequence[int],
-        local_size: Sequence[int] | None = None,
-        shared_bytes: int = 0,
-    ) -> Launch:
-        """Bind a kernel. Scalars are NumPy scalars, so that their width is known.
-
-        `shared_bytes` is the size of a HIP or CUDA kernel's `extern __shared__` array.
-        """
+    def launch(self, name: str, args: Sequence[Argument], grid: Grid) -> Launch:
+        """Bind a kernel. Scalars are NumPy scalars, so that their width is known."""
 
 
 class Backend(ABC):
@@ -102,8 +91,8 @@ class Backend(ABC):
     info: DeviceInfo
 
     @abstractmethod
-    def compile(self, plan: RunPlan) -> Program:
-        """Build a plan's source, or raise BuildError. The same source is not built twice."""
+    def compile(self, order: BuildOrder) -> Program:
+        """Build a source, or raise BuildError."""
 
     @abstractmethod
     def empty(self, size_bytes: int) -> Buffer:
@@ -142,3 +131,9 @@ class Backend(ABC):
 def open_backend(name: str, device: DeviceInfo) -> Backend:
     """The backend with this name, opened once a process. Raises if it lacks a part."""
     return cast(Backend, pkgutil.resolve_name(f"{__package__}.{_BACKENDS[name]}")(device))
+
+
+@lru_cache(maxsize=24)
+def compiled(backend: Backend, order: BuildOrder) -> Program:
+    """A source's program, which is built only once."""
+    return backend.compile(order)

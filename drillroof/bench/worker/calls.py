@@ -4,16 +4,15 @@ The parent imports this module to name a function, so each one imports NumPy and
 its body.
 """
 
-import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from drillroof.bench.messages import CheckedRun, Effort, Leftover, Mismatch, Rate, Timing
+from drillroof.bench.messages import Effort, Leftover, Mismatch, Rate, Timing, Trial
 from drillroof.bench.worker.serve import step
 from drillroof.errors import DrillroofError
-from drillroof.kernels.kernel import RunPlan
+from drillroof.kernels.kernel import Grid, RunPlan
 from drillroof.kernels.probes import Shape
 from drillroof.kernels.problem import RANDOM, Problem, ProblemFile, Recipe
 from drillroof.roofs.device_info import DeviceInfo
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
     from drillroof.waves.cards import RuledCard
     from drillroof.waves.exercise import Exercise, ExerciseReport
     from drillroof.waves.request import BareLaunch
-    from drillroof.waves.results import Inspection
     from drillroof.waves.rules import CardRules
 
 Probe = Literal["vector", "matrix", "sweep", "stream", "ring", "local", "launch"]
@@ -56,7 +54,7 @@ def try_device(index: int) -> None:
 
     device = open_device(index)
     values = device.upload(np.arange(4, dtype=np.int32))
-    device.run([device.build(_TRIAL).launch("trial", [values], [4])])
+    device.run([device.build(_TRIAL).launch("trial", [values], Grid((4,)))])
     if device.read(values, np.int32).tolist() != [1, 2, 3, 4]:
         raise DrillroofError("It ran a trivial kernel and gave the wrong answer.")
 
@@ -85,19 +83,17 @@ def compile_source(plan: RunPlan, text: str) -> str:
     return type_mismatch(plan)
 
 
-def prepare_case(plan: RunPlan, recipe: Recipe, text: str, deadline_s: float) -> float:
-    """Work out the reference's answer, for the next call to use. Returns the seconds it took."""
+def prepare_case(plan: RunPlan, recipe: Recipe, text: str, deadline_s: float) -> None:
+    """Work out the reference's answer for the next call, so that no kernel is blamed for it."""
     step(text, deadline_s)
     from drillroof.bench.worker.case import make_case
 
-    started_s = time.perf_counter()
     make_case(plan.problem_file, plan.sizes, recipe)
-    return time.perf_counter() - started_s
 
 
 def run_once(
     plan: RunPlan, recipe: Recipe, leftover: Leftover, text: str, deadline_s: float
-) -> CheckedRun:
+) -> Trial:
     """Load a case, run the launches once, and check what they left."""
     step(text)
     loaded = _loaded(plan)
@@ -105,15 +101,21 @@ def run_once(
     step(text, deadline_s)
     elapsed = loaded.backend.run(loaded.launches)
     step(text, deadline_s)
-    mismatch, settled_s = loaded.mismatch(), elapsed.wall_s
+    mismatch, run_s = loaded.mismatch(), elapsed.wall_s
     if mismatch:
         _last_loaded.clear()  # Its guard zones may be spoilt.
     elif elapsed.wall_s > _STALL_S + 2 * elapsed.span_s:
         # Some drivers finish compiling at a first launch, which is not the kernel's time.
         step(text, deadline_s)
-        settled_s = min(settled_s, loaded.backend.run(loaded.launches).wall_s)
-    return CheckedRun(
-        device_s=elapsed.span_s, wall_s=elapsed.wall_s, settled_s=settled_s, mismatch=mismatch
+        run_s = min(run_s, loaded.backend.run(loaded.launches).wall_s)
+    return Trial(
+        sizes=plan.sizes,
+        recipe=recipe,
+        reference_s=loaded.case.took_s,
+        device_s=elapsed.span_s,
+        wall_s=elapsed.wall_s,
+        run_s=run_s,
+        mismatch=mismatch,
     )
 
 
@@ -155,7 +157,7 @@ def _loaded(plan: RunPlan) -> "LoadedPlan":
     return _last_loaded[0]
 
 
-def inspect_bare(launch: "BareLaunch", text: str, rules: "CardRules") -> "Inspection":
+def inspect_bare(launch: "BareLaunch", text: str, rules: "CardRules") -> Inspection:
     """Run a source file's kernel lane by lane."""
     step(f"Running {launch.path.name} lane by lane")
     from drillroof.waves.lanes.bare import run_bare
@@ -173,13 +175,15 @@ def check_exercise(
     return check(exercise, text, path, card)
 
 
-def time_exercise(exercise: "Exercise", text: str, backend: str, device: DeviceInfo) -> float:
+def time_exercise(
+    exercise: "Exercise", text: str, path: Path, backend: str, device: DeviceInfo
+) -> float:
     """Verify and time an exercise's kernel on a device."""
     step("Timing your kernel", _COMPILE_DEADLINE_S)
     from drillroof.bench.worker.backend import open_backend
     from drillroof.bench.worker.exercise import time_on
 
-    return time_on(open_backend(backend, device), exercise, text)
+    return time_on(open_backend(backend, device), exercise, text, path)
 
 
 def run_probe(

@@ -5,6 +5,7 @@ every element, so a gigabyte costs the host no more than a megabyte does.
 """
 
 import math
+import time
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -31,7 +32,7 @@ _LARGEST_DRAWN = {1: 255, 2: 100, 4: 1000, 8: 2**40}
 _AWKWARD_TERMS = 5000
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Case:
     """The data of one check: a period of each input and expected output, and the error allowed."""
 
@@ -39,6 +40,7 @@ class Case:
     inputs: _Arrays
     expected: _Arrays
     allowed: _Arrays
+    took_s: float  # to make, which foretells what a larger one would take
 
 
 def make_case(file: ProblemFile, sizes: Sizes, recipe: Recipe) -> Case:
@@ -48,12 +50,10 @@ def make_case(file: ProblemFile, sizes: Sizes, recipe: Recipe) -> Case:
 
 @lru_cache(maxsize=1)
 def _make_case(file: ProblemFile, named_sizes: tuple[tuple[str, int], ...], recipe: Recipe) -> Case:
-    module, sizes = load_module(file), dict(named_sizes)
+    module, sizes, started_s = load_module(file), dict(named_sizes), time.perf_counter()
     problem = module.problem
-    values, period = (
-        recipe.values or problem.usual_values(sizes),
-        problem.one_period(sizes, recipe.seed),
-    )
+    values = recipe.values or problem.usual_values(sizes)
+    period = problem.one_period(sizes, recipe.seed)
     rng = np.random.default_rng([*sizes.values(), zlib.crc32(values.encode()) + recipe.seed])
     scalars = {name: _scalar(rng, problem, name, recipe) for name in problem.scalars}
     inputs = _inputs(module, rng, period, values, scalars)
@@ -89,7 +89,7 @@ def _make_case(file: ProblemFile, named_sizes: tuple[tuple[str, int], ...], reci
             )
         held = np.float64 if element.size_bytes == 8 else np.float32
         expected[name], allowed[name] = array.astype(held), (tolerance * scale).astype(held)
-    return Case(scalars=scalars, inputs=inputs, expected=expected, allowed=allowed)
+    return Case(scalars, inputs, expected, allowed, time.perf_counter() - started_s)
 
 
 def _scalar(rng: np.random.Generator, problem: Problem, name: str, recipe: Recipe) -> float:

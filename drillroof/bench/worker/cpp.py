@@ -6,11 +6,13 @@ from typing import TypeVar
 
 from drillroof.bench.messages import BuildError, DeviceError
 from drillroof.bench.worker.backend import Parameter
-from drillroof.kernels.kernel import RunPlan
+from drillroof.kernels.kernel import BuildOrder
 from drillroof.waves.build.source import KernelSource
 
 _T = TypeVar("_T")
 
+# HIP has these as they stand, and CUDA with `_sync` and a mask.
+WAVE_FUNCTIONS = ("__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__ballot", "__any", "__all")
 # What the usual system headers would have declared.
 _PRELUDE = """\
 typedef signed char int8_t; typedef unsigned char uint8_t;
@@ -41,34 +43,32 @@ _QUALIFIER = re.compile(r"\b(const|volatile|struct|__restrict(__)?|__grid_consta
 _COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 
 
-def kernel_names(plan: RunPlan) -> list[str]:
-    """The kernels that a plan launches, each once, as C++ names them."""
-    return list(dict.fromkeys(launch.kernel for launch in plan.launches))
-
-
 def build_device_code(
-    plan: RunPlan, prelude: str, build: Callable[[str], _T]
+    order: BuildOrder, prelude: str, build: Callable[[str], _T]
 ) -> tuple[_T, dict[str, list[Parameter] | None]]:
     """Build with `build`, cutting out host code until the rest compiles.
 
     Returns what it built, and each kernel's parameters. `build` raises BuildError with its log.
     """
-    source = KernelSource(plan.source, plan.source_path)
-    parameters = {name: _parameters(source, name) for name in kernel_names(plan)}
+    source = KernelSource(order.code, order.path)
+    parameters = {name: _parameters(source, name) for name in order.kernels}
     macros = "".join(
         f"#ifndef {k}\n#define {k} {v}\n#endif\n" for k, v in _MACROS.items() if _uses(source, k)
     )
     while True:
         try:
-            return build(
-                f'{prelude}{_PRELUDE}{macros}#line 1 "device_code"\n{source.text}'
-            ), parameters
+            built = build(f'{prelude}{_PRELUDE}{macros}#line 1 "device_code"\n{source.text}')
+            return built, parameters
         except BuildError as error:
             errors = list(_errors(str(error), source.text))
-            if not errors or not source.cut_out(errors):
-                raise BuildError(str(error).replace("device_code", plan.source_path.name)) from None
-        if reasons := [each for name in parameters for each in source.why_cut(_base(name))]:
-            said = (f"{plan.source_path.name}:{line}: {text}" for line, text in reasons)
+            if not errors:
+                raise BuildError(str(error).replace("device_code", order.path.name)) from None
+        if source.cut_out(errors):
+            reasons = [each for name in parameters for each in source.why_cut(_base(name))]
+        else:
+            reasons = [source.problem(line, message) for line, _, message in errors]
+        if reasons:
+            said = (f"{order.path.name}:{line}: {text}" for line, text in reasons)
             raise BuildError("\n".join(said))
 
 

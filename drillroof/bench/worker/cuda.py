@@ -22,25 +22,13 @@ from drillroof.bench.worker.backend import (
     Parameter,
     Program,
 )
-from drillroof.bench.worker.cpp import build_device_code, kernel_names
-from drillroof.kernels.kernel import RunPlan
+from drillroof.bench.worker.cpp import WAVE_FUNCTIONS, build_device_code
+from drillroof.kernels.kernel import BuildOrder, Grid
 from drillroof.roofs.device_info import DeviceInfo
 
 # HIP's names for what CUDA has, so that a file in either language builds.
-_PRELUDE = (
-    "".join(
-        f"#define {name}(...) {name}_sync(__activemask(), __VA_ARGS__)\n"
-        for name in (
-            "__shfl",
-            "__shfl_up",
-            "__shfl_down",
-            "__shfl_xor",
-            "__ballot",
-            "__any",
-            "__all",
-        )
-    )
-    + "#define __hip_bfloat16 __nv_bfloat16\n"
+_PRELUDE = "#define __hip_bfloat16 __nv_bfloat16\n" + "".join(
+    f"#define {name}(...) {name}_sync(__activemask(), __VA_ARGS__)\n" for name in WAVE_FUNCTIONS
 )
 # The headers that NVRTC can read, by a word that shows the need of each.
 _HEADERS = {
@@ -68,7 +56,6 @@ class CupyDevice(Backend):
     """An NVIDIA GPU, found in CUDA's list by the name that OpenCL gives it."""
 
     def __init__(self, info: DeviceInfo) -> None:
-        self._programs: dict[object, Program] = {}
         try:
             self._cupy: Any = import_module("cupy")
             runtime = self._cupy.cuda.runtime
@@ -86,23 +73,13 @@ class CupyDevice(Backend):
         self._wait = self._cupy.RawKernel(_WAIT, "wait")
         self.info = replace(info, local_memory_bytes=cards[number]["sharedMemPerBlockOptin"])
 
-    def compile(self, plan: RunPlan) -> Program:
-        names = kernel_names(plan)
-        key = (plan.code, plan.options, *names)
-        if key not in self._programs:
-            headers = "".join(f"#include <{v}>\n" for k, v in _HEADERS.items() if k in plan.code)
-            module, parameters = build_device_code(
-                plan, headers + _PRELUDE, lambda text: self._build(text, plan.options, names)
-            )
-            self._programs[key] = _CupyProgram(module, parameters)
-        return self._programs[key]
+    def compile(self, order: BuildOrder) -> Program:
+        headers = "".join(f"#include <{v}>\n" for k, v in _HEADERS.items() if k in order.code)
+        build = partial(self._build, options=order.options, names=[*order.kernels])
+        return _CupyProgram(*build_device_code(order, headers + _PRELUDE, build))
 
     def tiling(self, source: str, options: tuple[str, ...]) -> Program:
-        if options not in self._programs:
-            self._programs[options] = _CupyProgram(
-                self._build(_OPENCL_AS_CUDA + source, options), {}
-            )
-        return self._programs[options]
+        return _CupyProgram(self._build(_OPENCL_AS_CUDA + source, options), {})
 
     def empty(self, size_bytes: int) -> Buffer:
         with _cuda_errors(f"allocate {size_bytes:,} bytes"):
@@ -159,23 +136,14 @@ class _CupyProgram(Program):
     def parameters(self, name: str) -> list[Parameter] | None:
         return self._parameters[name]
 
-    def launch(
-        self,
-        name: str,
-        args: Sequence[Argument],
-        global_size: Sequence[int],
-        local_size: Sequence[int] | None = None,
-        shared_bytes: int = 0,
-    ) -> Launch:
-        assert local_size
-        grid = tuple(a // b for a, b in zip(global_size, local_size, strict=True))
+    def launch(self, name: str, args: Sequence[Argument], grid: Grid) -> Launch:
         with _cuda_errors(f"prepare {name}"):
             kernel = self._module.get_function(name)
-            if shared_bytes > _SHARED_WITHOUT_ASKING_BYTES:
-                kernel.max_dynamic_shared_size_bytes = shared_bytes
+            if grid.shared_bytes > _SHARED_WITHOUT_ASKING_BYTES:
+                kernel.max_dynamic_shared_size_bytes = grid.shared_bytes
         values = tuple(map(_native, args))
-        call = partial(kernel, grid, tuple(local_size), values, shared_mem=shared_bytes)
-        return Launch(name, tuple(global_size), tuple(local_size), tuple(args), call)
+        call = partial(kernel, grid.groups, grid.local_size, values, shared_mem=grid.shared_bytes)
+        return Launch(name, grid, tuple(args), call)
 
 
 def _native(arg: Argument) -> Any:

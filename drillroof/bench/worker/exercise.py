@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from drillroof.bench.messages import Effort
-from drillroof.bench.worker.backend import Backend, Launch
+from drillroof.bench.messages import STEADY
+from drillroof.bench.worker.backend import Backend, Launch, compiled
 from drillroof.bench.worker.timing import time_launches
 from drillroof.errors import DrillroofError, UsageError
-from drillroof.kernels.kernel import PlannedLaunch, RunPlan
-from drillroof.kernels.problem import ProblemFile
+from drillroof.kernels.kernel import BuildOrder, Grid
 from drillroof.waves.cards import FLAGSHIPS, RuledCard, flagship
 from drillroof.waves.exercise import (
     MEASURES,
@@ -33,7 +32,6 @@ from drillroof.waves.verdict import FAULT_NAMES
 # Of an output's largest value. It allows any order of adding, and sees one lost term.
 _TOLERANCE, _LEAST_TOLERANCE = 2e-5, 1e-6
 _LONG_SUM_TOLERANCE = 1e-3
-_EFFORT = Effort(warm_up_s=0.08, sample_s=0.12, least_samples=5)
 _UNWRITTEN_BITS = 0x7FC0DEAD  # a NaN
 # A loop is taken to be endless after this many trips, and two more for each element.
 _LEAST_TRIPS = 2048
@@ -82,17 +80,18 @@ def check(exercise: Exercise, text: str, path: Path, card: RuledCard) -> Exercis
     return ExerciseReport(card.name, (), (*stopped[:1], *marks), found, len(stopped))
 
 
-def time_on(backend: Backend, exercise: Exercise, text: str) -> float:
+def time_on(backend: Backend, exercise: Exercise, text: str, path: Path) -> float:
     """A kernel's time on a device. It must first match the model solution there, at two sizes."""
     parameters = _model(exercise, flagship()).parameters
 
     def run(source: str, launch: ExerciseLaunch, values: list[Any]) -> tuple[Launch, list[Any]]:
         shared_bytes = _SHARED_BYTES * ("extern __shared__" in source)
-        program = backend.compile(_plan(backend, exercise.kernel, source, shared_bytes))
+        order = BuildOrder(path, source, (exercise.kernel,), shared_bytes=shared_bytes)
         given = [backend.upload(value) if value.ndim else value for value in values]
         grid, block = zip(*zip_longest(launch.grid, launch.block, fillvalue=1), strict=True)
-        threads = [a * b for a, b in zip(grid, block, strict=True)]
-        bound = program.launch(exercise.kernel, given, threads, block, shared_bytes)
+        threads = tuple(a * b for a, b in zip(grid, block, strict=True))
+        program = compiled(backend, order)
+        bound = program.launch(exercise.kernel, given, Grid(threads, block, shared_bytes))
         backend.run([bound])
         outputs = {array.name for array in launch.arrays if array.is_output}
         return bound, [
@@ -109,36 +108,7 @@ def time_on(backend: Backend, exercise: Exercise, text: str) -> float:
             if differs := _difference(name, own, model, tolerance):
                 where = f"On {backend.info.name}, with {launch.words}"
                 raise DrillroofError(f"{where}, {differs} A wrong kernel is not timed.")
-    return time_launches(backend, [bound], _EFFORT).time_s
-
-
-def _plan(backend: Backend, kernel: str, source: str, shared_bytes: int) -> RunPlan:
-    """As much of a plan as a backend compiles from."""
-    path = Path("kernel.hip")
-    return RunPlan(
-        backend="",
-        device=backend.info,
-        problem_file=ProblemFile(path, ""),
-        source_path=path,
-        source=source,
-        code=source,
-        is_opencl=False,
-        options=(),
-        sizes={},
-        column_major=(),
-        scratch_elements={},
-        local_elements={},
-        launches=(
-            PlannedLaunch(
-                kernel=kernel,
-                args=(),
-                labels=(),
-                global_size=(),
-                local_size=None,
-                shared_bytes=shared_bytes,
-            ),
-        ),
-    )
+    return time_launches(backend, [bound], STEADY).time_s
 
 
 def arguments(launch: ExerciseLaunch, parameters: list[KernelParameter]) -> list[Any]:

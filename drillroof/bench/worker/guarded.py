@@ -1,6 +1,7 @@
 """A device buffer between two guard zones, filled and checked where it lies."""
 
 import math
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from drillroof.bench.messages import Mismatch
-from drillroof.bench.worker.backend import Backend, Buffer
+from drillroof.bench.worker.backend import Backend, Buffer, Program
 from drillroof.bench.worker.numbers import decoded, encoded
 from drillroof.kernels.elements import ElementType
-from drillroof.kernels.kernel import GUARD_BYTES
+from drillroof.kernels.kernel import GUARD_BYTES, Grid
 
 # The bits of a signalling NaN of each width: arithmetic on one changes them, so even `y[n] *= 2`
 # leaves a mark. Each buffer's guards have their own bits, so that copying one over another does
@@ -24,7 +25,6 @@ _RUN = 32
 _GROUP = 64
 
 TILING_PATH = Path(__file__).with_name("tiling.cl")
-_TILING_SOURCE = TILING_PATH.read_text(encoding="utf-8")
 
 _Array = NDArray[Any]
 
@@ -32,6 +32,11 @@ _Array = NDArray[Any]
 def tiling_options(element_bytes: int) -> tuple[str, ...]:
     """The options that build tiling.cl for elements of this width."""
     return (f"-DRUN={_RUN}u", f"-DWORD={_WORDS[element_bytes]}")
+
+
+@cache
+def _tiling(backend: Backend, element_bytes: int) -> Program | None:
+    return backend.tiling(TILING_PATH.read_text(encoding="utf-8"), tiling_options(element_bytes))
 
 
 class GuardedBuffer:
@@ -50,7 +55,7 @@ class GuardedBuffer:
         self._order: Literal["C", "F"] = "F" if column_major else "C"
         self._count, width = math.prod(shape), element.size_bytes
         self._word = np.dtype(f"u{width}").type
-        self._tiling = backend.tiling(_TILING_SOURCE, tiling_options(width))
+        self._tiling = _tiling(backend, width)
         poison = _BF16_POISON_BITS if element.name == "bf16" else _POISON_BITS[width]
         self._poison, self._guard = self._word(poison), self._word(poison + 1 + number % 32)
         self._start: _Array | None = None
@@ -161,7 +166,7 @@ class GuardedBuffer:
         layout = np.array([len(axes), *np.ravel(fastest_first)], np.uint32)
         items = -(-self._count // (_RUN * _GROUP)) * _GROUP
         head = (self.buffer, np.uint32(self._count), self._backend.upload(layout))
-        self._backend.run([self._tiling.launch(kernel, [*head, *args], [items], [_GROUP])])
+        self._backend.run([self._tiling.launch(kernel, [*head, *args], Grid((items,), (_GROUP,)))])
 
 
 def _ranks(bits: _Array, sign: np.generic) -> _Array:

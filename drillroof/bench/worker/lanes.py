@@ -4,7 +4,8 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from drillroof.bench.worker.backend import (
     Program,
 )
 from drillroof.errors import UsageError
-from drillroof.kernels.kernel import RunPlan
+from drillroof.kernels.kernel import BuildOrder, Grid
 from drillroof.roofs.device_info import DeviceInfo
 from drillroof.waves.build.compiler import LANGUAGES, require_clang
 from drillroof.waves.lanes.engine import LaneKernel, LaneProgram
@@ -40,25 +41,21 @@ class LaneDevice(Backend):
     def __init__(self, info: DeviceInfo) -> None:
         require_clang()
         self.info = info
-        self._programs: dict[object, Program] = {}
 
-    def compile(self, plan: RunPlan) -> Program:
-        names = dict.fromkeys(launch.kernel for launch in plan.launches)
-        key = (plan.code, plan.options, *names)
-        if key not in self._programs:
-            path, rules = plan.source_path, rules_for(self.info.architecture)
-            language = (
-                LANGUAGES.get(path.suffix.lower(), "cuda") if not plan.is_opencl else "opencl"
-            )
-            # Any other option is meant for a driver's compiler.
-            options = [each for each in plan.options if each.startswith(("-D", "-U", "-cl-"))]
-            program = partial(LaneProgram, plan.source, path, rules, options, language)
-            with _engine_errors():
-                kernels = {
-                    name: program(name if "<" in name else None).kernel(name) for name in names
+    def compile(self, order: BuildOrder) -> Program:
+        path, rules = order.path, rules_for(self.info.architecture)
+        language = "opencl" if order.is_opencl else LANGUAGES.get(path.suffix.lower(), "cuda")
+        # Any other option is meant for a driver's compiler.
+        options = [each for each in order.options if each.startswith(("-D", "-U", "-cl-"))]
+        # Each instance of a template needs a build of its own. The other kernels share one.
+        program = cache(partial(LaneProgram, order.code, path, rules, options, language))
+        with _engine_errors():
+            return _LaneKernels(
+                {
+                    name: program(name if "<" in name else None).kernel(name)
+                    for name in order.kernels
                 }
-            self._programs[key] = _LaneKernels(kernels)
-        return self._programs[key]
+            )
 
     def empty(self, size_bytes: int) -> Buffer:
         return Buffer(size_bytes, np.zeros(size_bytes, np.uint8))
@@ -101,20 +98,13 @@ class _LaneKernels(Program):
             for each in self._kernels[name].parameters
         ]
 
-    def launch(
-        self,
-        name: str,
-        args: Sequence[Argument],
-        global_size: Sequence[int],
-        local_size: Sequence[int] | None = None,
-        shared_bytes: int = 0,
-    ) -> Launch:
-        block = local_size or (math.gcd(global_size[0], _USUAL_GROUP), 1, 1)[: len(global_size)]
-        grid = [a // b for a, b in zip(global_size, block, strict=True)]
-        kernel = self._kernels[name]
+    def launch(self, name: str, args: Sequence[Argument], grid: Grid) -> Launch:
+        spans, kernel = grid.global_size, self._kernels[name]
+        block = grid.local_size or (math.gcd(spans[0], _USUAL_GROUP), 1, 1)[: len(spans)]
+        groups = replace(grid, local_size=block).groups
         values = [_native(*each) for each in zip(args, kernel.parameters, strict=True)]
-        call = partial(kernel.launch, grid, block, values, shared_bytes)
-        return Launch(name, tuple(global_size), tuple(block), tuple(args), call)
+        call = partial(kernel.launch, groups, block, values, grid.shared_bytes)
+        return Launch(name, grid, tuple(args), call)
 
 
 def _spelling(parameter: KernelParameter) -> str:

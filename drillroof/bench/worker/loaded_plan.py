@@ -12,6 +12,7 @@ from drillroof.bench.worker.backend import (
     LocalMemory,
     Parameter,
     Program,
+    compiled,
     open_backend,
 )
 from drillroof.bench.worker.case import make_case
@@ -29,22 +30,21 @@ _REINTERPRETS = re.compile(r"(\b|_)as_\w|\bunion\b|atomic_cmpxchg|atomicCAS|rein
 
 def build(plan: RunPlan) -> Program:
     """Compile a plan's source, or raise BuildError."""
-    return open_backend(plan.backend, plan.device).compile(plan)
+    return compiled(open_backend(plan.backend, plan.device), plan.build)
 
 
 def type_mismatch(plan: RunPlan) -> str:
     """A buffer whose type is not that of its pointer, in words. Only a wrong result convicts it."""
     types, program = load_module(plan.problem_file).problem.types, build(plan)
     for launch in plan.launches:
-        for arg, parameter in zip(
-            launch.args, program.parameters(launch.kernel) or (), strict=False
-        ):
+        parameters = program.parameters(launch.kernel) or ()
+        for arg, parameter in zip(launch.args, parameters, strict=False):
             held, taken = types.get(str(arg)), element_spelt(parameter.type_name)
             if not held or not taken or held.passes_as(taken) or parameter.space == "private":
                 continue
             is_packed = held.size_bytes == 1 and not taken.is_float
             if not is_packed and (
-                held.is_float == taken.is_float or not _REINTERPRETS.search(plan.code)
+                held.is_float == taken.is_float or not _REINTERPRETS.search(plan.build.code)
             ):
                 return (
                     f"a type mismatch: {arg} holds {held.name}, and {launch.kernel} takes it as "
@@ -72,10 +72,10 @@ class LoadedPlan:
 
     def load(self, recipe: Recipe, leftover: Leftover = None) -> None:
         """Put a case's inputs in place, and give outputs and scratch what they are to start as."""
-        self._case = make_case(self.plan.problem_file, self.plan.sizes, recipe)
+        self.case = make_case(self.plan.problem_file, self.plan.sizes, recipe)
         for name, buffer in self._buffers.items():
-            if name in self._case.inputs:
-                buffer.load(self._case.inputs[name])
+            if name in self.case.inputs:
+                buffer.load(self.case.inputs[name])
             elif leftover != "kept":
                 buffer.poison(leftover)
         self.launches = []  # which frees their kernels for the new ones
@@ -86,7 +86,7 @@ class LoadedPlan:
         for buffer in self._buffers.values():
             if mismatch := buffer.outside_mismatch():
                 return mismatch
-        case = self._case
+        case = self.case
         unchanged = {k: v for k, v in case.inputs.items() if k not in case.expected}
         for name, block in (unchanged | case.expected).items():
             if mismatch := self._buffers[name].value_mismatch(block, case.allowed.get(name)):
@@ -107,11 +107,8 @@ class LoadedPlan:
             value, what, suits = self._argument(arg, parameter)
             # A driver checks only widths, so it would take an int for a float without a word.
             if parameter and not suits:
-                space = (
-                    ""
-                    if parameter.space == "private" or not self.plan.is_opencl
-                    else f"__{parameter.space} "
-                )
+                has_space = parameter.space != "private" and self.plan.build.is_opencl
+                space = f"__{parameter.space} " if has_space else ""
                 raise DeviceError(
                     f"Type mismatch: `args` passes {label}, {what}, to "
                     f"`{space}{parameter.type_name} {parameter.name}` of {launch.kernel}. "
@@ -119,9 +116,7 @@ class LoadedPlan:
                 )
             args.append(value)
         _check_limits(launch, args, self.backend.info)
-        return program.launch(
-            launch.kernel, args, launch.global_size, launch.local_size, launch.shared_bytes
-        )
+        return program.launch(launch.kernel, args, launch.grid)
 
     def _argument(self, arg: str | int, parameter: Parameter | None) -> tuple[Argument, str, bool]:
         """The value to pass, what it is in words, and whether it suits the parameter."""
@@ -133,7 +128,7 @@ class LoadedPlan:
             return LocalMemory(size_bytes), "local memory", space == "local"
         taken = element_spelt(parameter.type_name) if parameter else None
         if isinstance(arg, str):
-            held, number = self._types[arg], self._case.scalars[arg]
+            held, number = self._types[arg], self.case.scalars[arg]
             what = "a float" if held == FP32 else f"of type {held.name}"
         else:
             # A size or a formula is as wide as the kernel asks, if that is 32 bits or more.
@@ -148,14 +143,14 @@ class LoadedPlan:
 
 def _check_limits(launch: PlannedLaunch, args: list[Argument], info: DeviceInfo) -> None:
     """Raise if a group is too large for the device, in work-items or in local memory."""
-    items = math.prod(launch.local_size or ())
+    items = math.prod(launch.grid.local_size or ())
     # AMD's driver reports 256, yet runs a kernel that is compiled for up to 1,024.
     if items > max(info.max_group_size, 1024):
         raise DeviceError(
             f"{launch.kernel} asks for {items:,} work-items a group, and this device takes "
             f"{info.max_group_size:,}. Make `local` smaller; 256 works on any GPU."
         )
-    local_bytes = launch.shared_bytes + sum(
+    local_bytes = launch.grid.shared_bytes + sum(
         each.size_bytes for each in args if isinstance(each, LocalMemory)
     )
     if local_bytes > info.local_memory_bytes:

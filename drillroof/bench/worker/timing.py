@@ -1,7 +1,6 @@
 """Times launches: warm up by time, repeat, and trust the device's clock only if it earns it."""
 
 import math
-import statistics
 from collections.abc import Sequence
 
 from drillroof.bench.messages import Effort, Timing
@@ -46,18 +45,5 @@ def summarise(batches: Sequence[Elapsed]) -> Timing:
     low, high = _PLAUSIBLE_SHARE_OF_WALL
     trusted = min(on_device) > 0 and low <= share_of_wall <= high
     times_s = on_device if trusted else [batch.wall_s / len(batch.passes_s) for batch in batches]
-    return Timing(
-        time_s=statistics.median(times_s),
-        spread=spread_of(times_s),
-        samples=len(times_s),
-        clock="device" if trusted else "wall",
-        host_cores=sum(each.cpu_s for each in batches) / sum(each.wall_s for each in batches),
-    )
-
-
-def spread_of(values: Sequence[float]) -> float:
-    """The interquartile range over the median."""
-    if len(values) < 2:
-        return 0.0
-    first, median, third = statistics.quantiles(values, n=4, method="inclusive")
-    return (third - first) / median
+    host_cores = sum(each.cpu_s for each in batches) / sum(each.wall_s for each in batches)
+    return Timing.of(times_s, "device" if trusted else "wall", host_cores)

@@ -104,7 +104,7 @@ def _check(
         show([*view.terms(coding, card), GAP, *view.checker_report(report, exercise)])
     if timed and report.correct:
         with progress_line() as on_progress:
-            placement = place_exercise(exercise, text, device, on_progress=on_progress)
+            placement = place_exercise(exercise, text, device, path, on_progress=on_progress)
         document["placement"] = placement.record()
         show([] if as_json else [GAP, *view.on_the_roofline(exercise, placement)])
     if as_json:

@@ -16,7 +16,6 @@ from drillroof.text import counted
 @json_option
 def command(as_json: bool) -> None:
     """List OpenCL devices, and say why one is missing."""
-
     found = survey()
     if as_json:
         say_json(_document(found))
@@ -36,7 +35,6 @@ def _document(found: Survey) -> dict[str, object]:
 
 
 def _show(found: Survey) -> None:
-
     for device in found.devices:
         gpu = "discrete GPU" if device.discrete else "integrated GPU"
         facts = (

@@ -40,7 +40,6 @@ def command(
 
 
 def _list(as_json: bool) -> None:
-
     ladders = list_ladders()
     if as_json:
         listed = [
@@ -55,7 +54,6 @@ def _list(as_json: bool) -> None:
 
 
 def _show_source(name: str) -> None:
-
     for rung in load_ladder(name).rungs:
         say(f"==== {rung.name}: {rung.title}\n{rung.change}\n\n{rung.source}")
         if rung.against and rung.diff:

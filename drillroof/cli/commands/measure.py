@@ -30,7 +30,6 @@ def command(device: str | None, quick: bool, as_json: bool) -> None:
 
 
 def _show(measurement: Measurement, chosen: bool) -> None:
-
     show([*measurement_report(measurement), GAP, Figure(measured_roofline(measurement))])
     say(f"\nSaved as {measurement_path(measurement.device)}")
     if measurement.device.kind == "cpu" and not chosen:

@@ -1,6 +1,7 @@
 """`drillroof place`: check, time and place the user's own kernel."""
 
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -18,24 +19,12 @@ from drillroof.kernels.manifest import manifest_at
 @click.option("--predict", is_flag=True, help="Count and classify it before seeing the result.")
 @click.option("--watch", is_flag=True, help="Run again on each save, and leave a trail of points.")
 @json_option
-def command(
-    path: Path,
-    device: str | None,
-    sizes: dict[str, int],
-    quick: bool,
-    ladder: bool,
-    predict: bool,
-    watch: bool,
-    as_json: bool,
-) -> None:
+def command(path: Path, **given: Any) -> None:
     """Check a kernel against its reference, time it, and place it on the measured roofline."""
-    if predict + watch + as_json > 1:
-        raise UsageError("--predict, --watch and --json do not combine. Choose one.")
-    from drillroof.cli.placing import PlaceOptions, place_on_save, place_once
+    from drillroof.cli.placing import PlaceOptions, place_kernel
 
-    path = manifest_at(path)
-    options = PlaceOptions(path=path, device=device, sizes=sizes, quick=quick, with_ladder=ladder)
-    if watch:
-        place_on_save(options)
-    elif not place_once(options, predict=predict, as_json=as_json):
+    options = PlaceOptions(path=manifest_at(path), **given)
+    if options.predict + options.watch + options.as_json > 1:
+        raise UsageError("--predict, --watch and --json do not combine. Choose one.")
+    if not place_kernel(options):
         raise click.exceptions.Exit(1)

@@ -7,7 +7,7 @@ import pytest
 from drillroof.bench.ceilings import contest
 from drillroof.bench.ceilings.contest import Contest
 from drillroof.bench.ceilings.search import measure_ceilings
-from drillroof.bench.child import Child, ChildHungError, ignore_progress
+from drillroof.bench.child import Child, ChildHungError
 from drillroof.bench.messages import QUICK, Rate, Timing
 from drillroof.bench.worker import calls
 from drillroof.bench.worker.opencl.device import open_device
@@ -38,7 +38,7 @@ def test_a_crash_and_a_failed_build_cost_only_their_own_shapes(device, tmp_path,
     faulty = [broken("fp32", tmp_path, CRASH), broken("fp64", tmp_path, "not C")]
     monkeypatch.setattr(probes, "SHAPES", faulty + others)
     with Child() as child:
-        found = measure_ceilings(child, device, quick=True, on_progress=ignore_progress)
+        found = measure_ceilings(child, device, quick=True)
     assert list(found.compute) == ["fp32"]
     assert "undeclared identifier 'not'" in found.skipped["fp64"]
     assert "fp32" not in found.skipped
@@ -58,10 +58,11 @@ def test_a_hang_is_stopped_and_the_next_shape_runs(device, tmp_path, monkeypatch
     assert list(race.best) == ["fp32"]
 
 
-class Scripted:
+class Scripted(Child):
     """Answers as the child would for 60 TFLOP/s and 4 TB/s, with no caches."""
 
     def __init__(self, *, spread=0.0, clock="device", hangs=(), fastest="read", fades=False):
+        super().__init__()
         self.timing = Timing(time_s=1.0, spread=spread, samples=9, clock=clock)
         self.hangs, self.fastest, self.fades, self.hung, self.seen = hangs, fastest, fades, 0, set()
 
@@ -87,7 +88,7 @@ class Scripted:
 def measured(device):
     extensions = frozenset({"cl_khr_fp64"})
     gpu = replace(device, kind="gpu", architecture="sm_90", extensions=extensions)
-    return lambda child: measure_ceilings(child, gpu, quick=False, on_progress=ignore_progress)
+    return lambda child: measure_ceilings(child, gpu, quick=False)
 
 
 @pytest.mark.parametrize(
@@ -120,7 +121,7 @@ def test_a_steadily_busy_cpu_shows_in_the_cores_that_the_probes_got(device, core
     child = Scripted()
     child.timing = replace(child.timing, host_cores=cores)
     cpu = replace(device, compute_units=8)
-    found = measure_ceilings(child, cpu, quick=True, on_progress=ignore_progress)
+    found = measure_ceilings(child, cpu, quick=True)
     assert ["3.9 of the CPU's 8 threads" in each for each in found.warnings] == [True] * warned
 
 

@@ -52,13 +52,13 @@ def test_a_kernel_that_skips_work_that_looks_done_is_rejected(gate, mode):
 def test_a_kernel_that_skips_work_only_when_it_may_gets_the_time_of_the_work(gate):
     timed = gate(*GEMM, "a b c seen m n k 3", "m*n", keys=SEEN, pins=CUBE)
     assert timed.timing.time_s > 256**3 / 32e9 / timed.kernel.device.compute_units
-    assert "its time on new data" in timed.notes[-1]
+    assert "its time on new data" in timed.result.notes[-1]
 
 
 def test_a_memory_in_a_variable_of_the_program_gains_nothing(gate):
     keys = 'options = ["-cl-std=CL2.0"]'
     timed = gate("saxpy", REMEMBERS, "saxpy", "x y alpha n", "n", keys=keys, pins={"n": 65000})
-    assert "its time on new data" in timed.notes[-1]
+    assert "its time on new data" in timed.result.notes[-1]
 
 
 def test_a_kernel_that_counts_on_the_period_of_the_inputs_is_rejected(gate):

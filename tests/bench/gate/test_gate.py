@@ -44,7 +44,7 @@ def test_a_right_kernel_is_timed_at_a_grown_size(judge):
     timed = judge("saxpy")
     assert timed.sizes == {"n": 2**19}
     assert timed.timing.time_s > 0
-    assert timed.sizes_checked > 25
+    assert timed.result.sizes_checked > 25
 
 
 @pytest.mark.parametrize(
@@ -182,7 +182,7 @@ def test_a_slow_kernel_is_not_run_at_sizes_that_would_look_like_a_hang(judge, mo
     monkeypatch.setitem(runner.LONGEST_RUN_S, "cpu", 0.2)
     timed = judge("slow")
     assert timed.sizes["n"] < 2**17
-    assert any("went untried" in note for note in timed.notes)
+    assert any("went untried" in note for note in timed.result.notes)
 
 
 def test_a_slow_kernel_is_refused_a_pinned_size_and_stays_correct(judge, monkeypatch):
@@ -194,7 +194,7 @@ def test_a_slow_kernel_is_refused_a_pinned_size_and_stays_correct(judge, monkeyp
 
 def test_requires_narrows_the_domain(judge):
     timed = judge("saxpy", 4, keys='requires = "mod(n, 4) == 0"')
-    assert timed.sizes_checked >= 12
+    assert timed.result.sizes_checked >= 12
 
 
 def test_requires_does_not_excuse_a_fault_inside_the_domain(judge):

@@ -4,7 +4,7 @@ import pytest
 
 from drillroof.bench.worker.problem_module import load_module
 from drillroof.kernels.kernel import Kernel
-from drillroof.kernels.ladder import ladder_of
+from drillroof.kernels.ladder import rung_named
 from drillroof.kernels.manifest import load_manifest
 from drillroof.roofs.device_info import DeviceInfo
 
@@ -31,9 +31,7 @@ def kernel_of():
     """A shipped kernel or a manifest's, planned for a GPU that is never opened."""
 
     def make(name, **device):
-        manifest = (
-            ladder_of(name).rung(name).manifest if isinstance(name, str) else load_manifest(name)
-        )
+        manifest = rung_named(name).manifest if isinstance(name, str) else load_manifest(name)
         return Kernel(manifest, load_module(manifest.problem_file).problem, replace(GPU, **device))
 
     return make

@@ -15,11 +15,11 @@ from drillroof.bench.worker.problem_module import load_module
 from drillroof.bench.worker.loaded_plan import LoadedPlan
 from drillroof.kernels.problem import Recipe
 from drillroof.kernels.kernel import Kernel
-from drillroof.kernels.ladder import ladder_of
+from drillroof.kernels.ladder import rung_named
 from drillroof.bench.worker.opencl.device import open_device
 
 for name in sys.argv[1:]:
-    manifest = ladder_of(name).rung(name).manifest
+    manifest = rung_named(name).manifest
     problem = load_module(manifest.problem_file).problem
     kernel = Kernel(manifest, problem, open_device(0).info)
     loaded = LoadedPlan(kernel.plan(dict.fromkeys(problem.sizes, {SIZE})))

@@ -12,10 +12,10 @@ def test_a_plan_works_out_every_formula(kernel_of, manifest):
     launch = {"global": '["n", "compute_units"]', "local": '["G", 8]'}
     args = '["x", "part", "tile", "alpha", "n", "ceil(n/G)", 7]'
     plan = kernel_of(manifest(keys, args=args, **launch)).plan({"n": 130})
-    assert plan.options == ("-DG=64",)
+    assert plan.build.options == ("-DG=64",)
     assert (plan.scratch_elements, plan.local_elements) == ({"part": 3}, {"tile": 128})
     assert plan.launches[0].args == ("x", "part", "tile", "alpha", 130, 3, 7)
-    assert plan.launches[0].global_size == (192, 104)
+    assert plan.launches[0].grid.global_size == (192, 104)
 
 
 @pytest.mark.parametrize(
@@ -50,8 +50,8 @@ def test_a_faulty_manifest_is_named_with_its_fault(kernel_of, manifest, fault, s
 def test_a_cuda_grid_counts_blocks_and_keeps_to_cudas_limit(kernel_of):
     path = Path(__file__).parents[1] / "as_written" / "kernel.toml"
     kernel = kernel_of(path, platform="NVIDIA CUDA")
-    (launch,) = kernel.plan({"rows": 33, "cols": 65}).launches
-    assert (kernel.backend, launch.global_size, launch.shared_bytes) == ("cuda", (96, 16), 4224)
+    (grid,) = kernel.grids({"rows": 33, "cols": 65})
+    assert (kernel.backend, grid.global_size, grid.shared_bytes) == ("cuda", (96, 16), 4224)
     assert [kernel.can_run({"rows": 32 * n, "cols": 1}) for n in (65535, 65536)] == [True, False]
     assert kernel_of(path, platform="rusticl").backend == ""
 

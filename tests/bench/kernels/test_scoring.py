@@ -8,6 +8,7 @@ from drillroof.bench.gate.candidate import Timed
 from drillroof.bench.messages import Timing
 from drillroof.bench.scoring import scored
 from drillroof.kernels.ladder import load_ladder
+from drillroof.roofs.kernel_result import KernelResult
 from drillroof.roofs.measurement import ComputeCeiling, MeasuredDevice, Measurement, MemoryCeiling
 from drillroof.views.ladder import ladder_remarks, ladder_table
 
@@ -30,7 +31,8 @@ MEASURED = Measurement(
 def timed(kernel_of):
     def make(name, time_s, spread=0.0, **sizes):
         timing = Timing(time_s=time_s, spread=spread, samples=5, clock="device")
-        return Timed(kernel=kernel_of(name), sizes=sizes, timing=timing, sizes_checked=9, notes=())
+        kernel = kernel_of(name)
+        return Timed(kernel, sizes, timing, KernelResult(name=kernel.name, device="", correct=True))
 
     return make
 

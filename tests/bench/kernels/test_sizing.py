@@ -4,7 +4,7 @@ import pytest
 
 from drillroof.bench.gate.candidate import Candidate
 from drillroof.bench.gate.growth import PACES, larger_sizes
-from drillroof.bench.messages import CheckedRun
+from drillroof.bench.messages import Trial
 from drillroof.bench.worker import calls
 from drillroof.bench.worker.problem_module import load_module
 from drillroof.kernels.ladder import list_ladders
@@ -16,14 +16,15 @@ class Clockwork:
     def __init__(self, seconds):
         self.seconds, self.runs_s = seconds, []
 
-    def call(self, function, subject, *_):
+    def call(self, function, subject, recipe=None, *_):
         if function is calls.describe_problem:
             return load_module(subject).problem
         if function is calls.run_once:
             self.runs_s.append(2e-5 + self.seconds(**subject.sizes))
             took_s = self.runs_s[-1]
-            return CheckedRun(device_s=took_s, wall_s=took_s, settled_s=took_s, mismatch=None)
-        return 0.0
+            times_s = {"reference_s": 0, "device_s": took_s, "wall_s": took_s, "run_s": took_s}
+            return Trial(sizes=subject.sizes, recipe=recipe, mismatch=None, **times_s)
+        return ""
 
 
 def found_size(kernel, seconds, pins=None):

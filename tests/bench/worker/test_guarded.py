@@ -1,3 +1,4 @@
+import copy
 import random
 
 import numpy as np
@@ -11,7 +12,7 @@ pytest_plugins = ["tests.pocl"]
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_tiling_agrees_with_numpy_and_any_one_changed_element_is_found(seed, monkeypatch):
+def test_tiling_agrees_with_numpy_and_any_one_changed_element_is_found(seed):
     rng = random.Random(seed)
     shape = tuple(rng.randint(1, 45) for _ in range(rng.randint(1, 3)))
     periods = [rng.randint(1, length) for length in shape]
@@ -19,7 +20,8 @@ def test_tiling_agrees_with_numpy_and_any_one_changed_element_is_found(seed, mon
     block = np.random.default_rng(seed).random(periods, np.float32)
     device = open_device(0)
     if seed % 2:
-        monkeypatch.setattr(device, "tiling", lambda *_: None)  # the host fills and compares
+        device = copy.copy(device)
+        device.tiling = lambda *_: None  # the host fills and compares
     guarded = GuardedBuffer(device, "x", 0, shape, FP32, column_major=order == "F")
     guarded.load(block)
 

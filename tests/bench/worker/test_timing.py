@@ -4,9 +4,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from drillroof.bench.messages import QUICK, Effort
+from drillroof.bench.messages import QUICK, Effort, Timing
 from drillroof.bench.worker.opencl.device import open_device
-from drillroof.bench.worker.timing import spread_of, time_launches
+from drillroof.bench.worker.timing import time_launches
+from drillroof.kernels.kernel import Grid
 
 pytest_plugins = ["tests.pocl"]
 
@@ -64,14 +65,15 @@ def test_spread_is_the_interquartile_range_over_the_median():
     for count in range(1, 40):
         values = [draw.uniform(1, 9) for _ in range(count)]
         first, median, third = np.percentile(values, [25, 50, 75])
-        assert spread_of(values) == pytest.approx((third - first) / median)
+        timing = Timing.of(values, "wall")
+        assert (timing.time_s, timing.spread) == pytest.approx((median, (third - first) / median))
 
 
 def test_every_sample_is_a_real_run():
     device = open_device(0)
     runs = device.upload(np.zeros(1, np.int32))
     program = device.build("__kernel void count(__global int *runs) { runs[0] += 1; }")
-    timing = time_launches(device, [program.launch("count", [runs], [1])], QUICK)
+    timing = time_launches(device, [program.launch("count", [runs], Grid((1,)))], QUICK)
     assert timing.time_s > 0
     assert 3 <= timing.samples < device.read(runs, np.int32)[0]
 

@@ -7,7 +7,7 @@ import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from typing import Any, cast
 
 import numpy as np
@@ -28,11 +28,10 @@ from drillroof.bench.worker.backend import (
 from drillroof.bench.worker.opencl.discovery import discover
 from drillroof.errors import DrillroofError
 from drillroof.files import write_whole
-from drillroof.kernels.kernel import RunPlan
+from drillroof.kernels.kernel import BuildOrder, Grid
 from drillroof.locations import cache_dir
 from drillroof.roofs.device_info import DeviceInfo
 
-_KEPT_PROGRAMS = 24
 _SPACES = {
     getattr(cl.kernel_arg_address_qualifier, space.upper()): space
     for space in ("global", "constant", "local", "private")
@@ -47,10 +46,6 @@ class _Binary(Program):
         # pyopencl generates code for each new kernel object, more slowly every time. So a launch
         # borrows one for as long as it lives.
         self._idle: defaultdict[str, list[cl.Kernel]] = defaultdict(list)
-
-    @property
-    def kernel_names(self) -> list[str]:
-        return [name for name in self._handle.kernel_names.split(";") if name]
 
     def parameters(self, name: str) -> list[Parameter] | None:
         """A kernel's parameters, if the driver kept them: build with `-cl-kernel-arg-info`."""
@@ -70,30 +65,23 @@ class _Binary(Program):
         finally:
             self._idle[name].append(kernel)
 
-    def launch(
-        self,
-        name: str,
-        args: Sequence[Argument],
-        global_size: Sequence[int],
-        local_size: Sequence[int] | None = None,
-        shared_bytes: int = 0,
-    ) -> Launch:
+    def launch(self, name: str, args: Sequence[Argument], grid: Grid) -> Launch:
         kernel = self._borrow(name)
         if kernel.num_args != len(args):
             raise DeviceError(f"{name} takes {kernel.num_args} arguments, not {len(args)}.")
         for index, arg in enumerate(args):
             with _driver_errors(f"pass argument {index + 1} to {name}; check its type"):
                 kernel.set_arg(index, _native(arg))
-        local = None if local_size is None else tuple(local_size)
-        launch = Launch(name, tuple(global_size), local, tuple(args), kernel)
+        launch = Launch(name, grid, tuple(args), kernel)
         weakref.finalize(launch, self._idle[name].append, kernel)
         return launch
 
     def _borrow(self, name: str) -> cl.Kernel:
         if self._idle[name]:
             return self._idle[name].pop()
-        if name not in self.kernel_names:
-            defined = ", ".join(self.kernel_names) or "none"
+        names = [each for each in self._handle.kernel_names.split(";") if each]
+        if name not in names:
+            defined = ", ".join(names) or "none"
             raise DeviceError(f'The source has no kernel "{name}". Its kernels: {defined}.')
         with _driver_errors(f"prepare {name}"):
             return cl.Kernel(self._handle, name)
@@ -108,7 +96,6 @@ class Device(Backend):
             raise DeviceError(f"Device {index} is no longer listed. See `drillroof devices`.")
         self.info = found.devices[index]
         self._handle = found.handles[index]
-        self._build_once = lru_cache(maxsize=_KEPT_PROGRAMS)(self.build)
         with _driver_errors(f"open {self.info.name}"):
             self._context = cl.Context([self._handle])
             self._queue = cl.CommandQueue(
@@ -121,8 +108,8 @@ class Device(Backend):
         build = compile_kept if keep and not caches_itself else compile_source
         return _Binary(build(self._context, source, options))
 
-    def compile(self, plan: RunPlan) -> Program:
-        return self._build_once(plan.code, (*plan.options, "-cl-kernel-arg-info"))
+    def compile(self, order: BuildOrder) -> Program:
+        return self.build(order.code, (*order.options, "-cl-kernel-arg-info"))
 
     def load(self, binary: bytes) -> Program:
         """A program from machine code that the driver accepts."""
@@ -132,7 +119,7 @@ class Device(Backend):
         return _Binary(program)
 
     def tiling(self, source: str, options: tuple[str, ...]) -> Program:
-        return self._build_once(source, options)
+        return self.build(source, options)
 
     def empty(self, size_bytes: int) -> Buffer:
         with _driver_errors(f"allocate {size_bytes:,} bytes"):
@@ -162,25 +149,6 @@ class Device(Backend):
         with _driver_errors("fill a buffer"):
             pattern = np.array([value])
             cl.enqueue_fill_buffer(self._queue, buffer.handle, pattern, 0, buffer.size_bytes).wait()
-
-    def copy(
-        self,
-        target: Buffer,
-        source: Buffer,
-        size_bytes: int,
-        target_offset_bytes: int = 0,
-        source_offset_bytes: int = 0,
-    ) -> None:
-        """Copy on the device. Within one buffer, the two ranges must not overlap."""
-        with _driver_errors("copy a buffer"):
-            cl.enqueue_copy(
-                self._queue,
-                target.handle,
-                source.handle,
-                byte_count=size_bytes,
-                src_offset=source_offset_bytes,
-                dst_offset=target_offset_bytes,
-            ).wait()
 
     def run(self, launches: Sequence[Launch], passes: int = 1) -> Elapsed:
         with _driver_errors(f"run {', '.join(dict.fromkeys(each.name for each in launches))}"):
@@ -226,7 +194,8 @@ def backend_on(info: DeviceInfo) -> Device:
 
 
 def _enqueue(queue: cl.CommandQueue, launch: Launch) -> cl.Event:
-    return cl.enqueue_nd_range_kernel(queue, launch.handle, launch.global_size, launch.local_size)
+    grid = launch.grid
+    return cl.enqueue_nd_range_kernel(queue, launch.handle, grid.global_size, grid.local_size)
 
 
 def _native(arg: Argument) -> Any:

@@ -9,25 +9,26 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from ctypes.util import find_library
+from dataclasses import dataclass
 from functools import cache
 from glob import glob
 
 from drillroof.bench.messages import BuildError, DeviceError
 from drillroof.bench.worker.backend import Argument, Launch, Parameter, Program
-from drillroof.bench.worker.cpp import build_device_code, kernel_names
+from drillroof.bench.worker.cpp import WAVE_FUNCTIONS, build_device_code
 from drillroof.bench.worker.opencl.device import Device
-from drillroof.kernels.kernel import RunPlan
+from drillroof.kernels.kernel import BuildOrder, Grid
 from drillroof.roofs.device_info import DeviceInfo
 
 # CUDA's names for what HIP has, so that a file in either language builds.
 _PRELUDE = "".join(
-    f"#define {name}_sync(mask, ...) {name}(__VA_ARGS__)\n"
-    for name in ("__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__ballot", "__any", "__all")
+    f"#define {name}_sync(mask, ...) {name}(__VA_ARGS__)\n" for name in WAVE_FUNCTIONS
 ) + (
     "#define __syncwarp(...) __builtin_amdgcn_wave_barrier()\n"
     "#define __nv_bfloat16 hip_bfloat16\n#define __hip_bfloat16 hip_bfloat16\n"
     "#define __bfloat162float(x) float(x)\n#define __float2bfloat16(x) hip_bfloat16(float(x))\n"
 )
+_OPTIONS = ("-std=c++17", "-O3", "-ferror-limit=0")
 _DYNAMIC_SHARED = re.compile(r'\bextern\s+([^;{"\[]*?__shared__[^;\[]*?)\[\s*\]')
 
 
@@ -37,62 +38,38 @@ class HipDevice(Device):
     def __init__(self, info: DeviceInfo) -> None:
         _hiprtc()
         super().__init__(info.index)
-        self._programs: dict[object, Program] = {}
 
-    def compile(self, plan: RunPlan) -> Program:
-        key = (plan.code, plan.options, *kernel_names(plan), _shared_bytes(plan))
-        if key not in self._programs:
-            binary, symbols, parameters = code_object(plan, self.info.architecture)
-            self._programs[key] = _HipProgram(self.load(binary), symbols, parameters)
-        return self._programs[key]
+    def compile(self, order: BuildOrder) -> Program:
+        binary, symbols, parameters = code_object(order, self.info.architecture)
+        return _HipProgram(self.load(binary), symbols, parameters)
 
 
+@dataclass(frozen=True)
 class _HipProgram(Program):
     """A loaded code object, whose kernels are known to OpenCL by their mangled names."""
 
-    def __init__(
-        self,
-        loaded: Program,
-        symbols: dict[str, str],
-        parameters: dict[str, list[Parameter] | None],
-    ) -> None:
-        self._loaded, self._symbols, self._parameters = loaded, symbols, parameters
+    loaded: Program
+    symbols: dict[str, str]
+    declared: dict[str, list[Parameter] | None]
 
     def parameters(self, name: str) -> list[Parameter] | None:
-        return self._parameters[name]
+        return self.declared[name]
 
-    def launch(
-        self,
-        name: str,
-        args: Sequence[Argument],
-        global_size: Sequence[int],
-        local_size: Sequence[int] | None = None,
-        shared_bytes: int = 0,
-    ) -> Launch:
-        return self._loaded.launch(self._symbols[name], args, global_size, local_size)
+    def launch(self, name: str, args: Sequence[Argument], grid: Grid) -> Launch:
+        return self.loaded.launch(self.symbols[name], args, grid)
 
 
 def code_object(
-    plan: RunPlan, architecture: str
+    order: BuildOrder, architecture: str
 ) -> tuple[bytes, dict[str, str], dict[str, list[Parameter] | None]]:
-    """A plan's machine code, with each kernel's symbol and parameters. Needs no GPU."""
-    options = [
-        f"--offload-arch={architecture}",
-        "-std=c++17",
-        "-O3",
-        "-ferror-limit=0",
-        *plan.options,
-    ]
+    """A source's machine code, with each kernel's symbol and parameters. Needs no GPU."""
+    options = [f"--offload-arch={architecture}", *_OPTIONS, *order.options]
 
     def build(text: str) -> tuple[bytes, dict[str, str]]:
-        return _compile(_with_static_shared(text, _shared_bytes(plan)), options, kernel_names(plan))
+        return _compile(_with_static_shared(text, order.shared_bytes), options, order.kernels)
 
-    (binary, symbols), parameters = build_device_code(plan, _PRELUDE, build)
+    (binary, symbols), parameters = build_device_code(order, _PRELUDE, build)
     return binary, symbols, parameters
-
-
-def _shared_bytes(plan: RunPlan) -> int:
-    return max(launch.shared_bytes for launch in plan.launches)
 
 
 def _with_static_shared(text: str, size_bytes: int) -> str:
@@ -106,7 +83,7 @@ def _with_static_shared(text: str, size_bytes: int) -> str:
     return _DYNAMIC_SHARED.sub(sized, text)
 
 
-def _compile(text: str, options: list[str], names: list[str]) -> tuple[bytes, dict[str, str]]:
+def _compile(text: str, options: list[str], names: Sequence[str]) -> tuple[bytes, dict[str, str]]:
     library, program = _hiprtc(), ctypes.c_void_p()
 
     def fetch(what: str) -> bytes:

@@ -1,6 +1,5 @@
 """The probes for vector and matrix peaks, the intensity sweep and the cost of a launch."""
 
-import statistics
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from drillroof.bench.messages import Effort, Rate, Timing
 from drillroof.bench.worker.backend import Launch
 from drillroof.bench.worker.probes.memory import arena, plant_windows
 from drillroof.bench.worker.probes.rig import Rig, verify
-from drillroof.bench.worker.timing import spread_of, time_launches
+from drillroof.bench.worker.timing import time_launches
 from drillroof.kernels.probes import Shape
 
 _DTYPES: dict[str, type[np.floating[Any]]] = {
@@ -120,10 +119,4 @@ def launch_rate(rig: Rig, shape: Shape, effort: Effort) -> Rate:
     while sum(times_s) < effort.sample_s or len(times_s) < effort.least_samples:
         times_s.append(rig.device.burst(launch, _QUEUED))
     verify(rig.device.read(counter, np.uint32), _QUEUED * (len(times_s) + 1))
-    timing = Timing(
-        time_s=statistics.median(times_s),
-        spread=spread_of(times_s),
-        samples=len(times_s),
-        clock="wall",
-    )
-    return Rate(_QUEUED, timing)
+    return Rate(_QUEUED, Timing.of(times_s, "wall"))

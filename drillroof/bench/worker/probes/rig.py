@@ -11,6 +11,7 @@ from drillroof.bench.messages import Effort, WrongResultError
 from drillroof.bench.worker.backend import Argument, Buffer, Launch, Program
 from drillroof.bench.worker.opencl.device import open_device
 from drillroof.files import read_text
+from drillroof.kernels.kernel import Grid
 from drillroof.kernels.probes import Shape, probe_target
 from drillroof.roofs.device_info import DeviceInfo
 
@@ -41,7 +42,7 @@ class Rig:
         if key not in self._programs:
             self._programs[key] = self.device.build(read_text(shape.path), shape.options, keep=True)
         items = self.group_items
-        return self._programs[key].launch(kernel, args, [groups * items], [items])
+        return self._programs[key].launch(kernel, args, Grid((groups * items,), (items,)))
 
     def launch_s(self, effort: Effort) -> float:
         """How long a launch should last: far over its overhead, far under any watchdog."""

@@ -6,6 +6,7 @@ from drillroof.bench.messages import BuildError, DeviceError
 from drillroof.bench.worker.backend import LocalMemory, Parameter
 from drillroof.bench.worker.opencl import device as compiler
 from drillroof.bench.worker.opencl.device import Device, open_device
+from drillroof.kernels.kernel import Grid
 
 pytest_plugins = ["tests.pocl"]
 
@@ -31,7 +32,7 @@ def program(device):
 
 def scaled(device, program, passes):
     x = device.upload(np.arange(4, dtype=np.float32))
-    launch = program.launch("scale", [x, LocalMemory(4), np.float32(1.5)], [4], [1])
+    launch = program.launch("scale", [x, LocalMemory(4), np.float32(1.5)], Grid((4,), (1,)))
     elapsed = device.run([launch], passes)
     return device.read(x, np.float32).tolist(), elapsed
 
@@ -47,7 +48,7 @@ def test_launches_keep_their_own_arguments_and_hand_their_kernels_on(device, pro
     x = device.upload(np.ones(1, np.float32))
 
     def times(by):
-        return program.launch("scale", [x, LocalMemory(4), np.float32(by / 2)], [1], [1])
+        return program.launch("scale", [x, LocalMemory(4), np.float32(by / 2)], Grid((1,), (1,)))
 
     first, second = times(3), times(5)
     handed_on = first.handle
@@ -59,11 +60,11 @@ def test_launches_keep_their_own_arguments_and_hand_their_kernels_on(device, pro
     assert third.handle is handed_on
 
 
-def test_buffers_fill_copy_and_view(device):
+def test_buffers_fill_and_view(device):
     buffer = device.empty(8192)
     device.fill(buffer, np.int32(7))
     device.write(buffer, np.array([1, 2], np.int32), offset_bytes=4)
-    device.copy(buffer, buffer, 8, target_offset_bytes=4096, source_offset_bytes=4)
+    device.write(device.part(buffer, 4096, 8), np.array([1, 2], np.int32))
     assert device.read(buffer, np.int32, 4).tolist() == [7, 1, 2, 7]
     assert device.read(device.part(buffer, 4096, 12), np.int32).tolist() == [1, 2, 7]
 
@@ -84,13 +85,13 @@ def test_a_failed_build_gives_the_compilers_log(device):
 def test_what_the_driver_refuses_is_named(device, program):
     x = device.empty(16)
     with pytest.raises(DeviceError, match=r'no kernel "scal"\. Its kernels: scale'):
-        program.launch("scal", [], [1])
+        program.launch("scal", [], Grid((1,)))
     with pytest.raises(DeviceError, match="takes 3 arguments, not 1"):
-        program.launch("scale", [x], [1])
+        program.launch("scale", [x], Grid((1,)))
     with pytest.raises(DeviceError, match="argument 3 to scale"):
-        program.launch("scale", [x, LocalMemory(4), np.float64(1)], [1])
+        program.launch("scale", [x, LocalMemory(4), np.float64(1)], Grid((1,)))
     with pytest.raises(DeviceError, match=r"run scale.*WORK_GROUP_SIZE"):
-        device.run([program.launch("scale", [x, LocalMemory(4), np.float32(1)], [4], [3])])
+        device.run([program.launch("scale", [x, LocalMemory(4), np.float32(1)], Grid((4,), (3,)))])
     with pytest.raises(DeviceError, match="could not allocate"):
         device.empty(2**50)
     with pytest.raises(DeviceError, match="no longer listed"):

@@ -29,7 +29,7 @@ def build(cpu):
         device = replace(cpu, kind="gpu", platform="AMD Accelerated Parallel Processing")
         plan = Kernel(manifest, problem, device).plan(problem.sizes)
         assert plan.backend == "hip"
-        return code_object(plan, architecture)
+        return code_object(plan.build, architecture)
 
     return run
 
