@@ -5,16 +5,15 @@ No formula is here. A call whose arguments do not settle its work is left uncoun
 
 import math
 import re
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import zip_longest
-from typing import Any
 
 from drillroof.errors import DrillroofError
 from drillroof.operators.library import count_work
-from drillroof.operators.work import Work
 from drillroof.profiles.kernel_names import kind_of_kernel, uses_tf32
 from drillroof.profiles.recording import OperatorCall
+from drillroof.profiles.row import ProfileRow
 from drillroof.profiles.tensors import TYPE_BYTES, Arguments, Tensor, UncountableError
 
 _NO_SHAPES = "the trace has no shapes. Record with `record_shapes=True`"
@@ -57,25 +56,8 @@ _ATTENTION: dict[str, tuple[int, int, tuple[int, ...]]] = {
 }
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class CallCount:
-    """One call's work, or why it has none. `read` and `written` are set if it could be fused."""
-
-    name: str = ""
-    kind: str = "other"
-    work: Work | None = None
-    has_flops: bool = True
-    dtype: str | None = None
-    shapes: list[Any] | None = None
-    inputs: str = ""  # Its tensors in words, such as `bf16[141, 512], bf16[512]`.
-    why_uncounted: str = ""
-    key: Hashable = None  # Calls with the same key share a row.
-    read: frozenset[tuple[int, float]] = frozenset()  # The elements and bytes of each input.
-    written: tuple[int, float] | None = None
-
-
-def count_call(call: OperatorCall, kernel: str) -> CallCount:
-    """Count a call. Its main kernel's name gives types that the trace leaves out."""
+def count_call(call: OperatorCall, kernel: str) -> ProfileRow:
+    """The row of one call. Its main kernel's name gives types that the trace leaves out."""
     name = call.name.removeprefix("aten::")
     try:
         if not call.dims:
@@ -84,28 +66,25 @@ def count_call(call: OperatorCall, kernel: str) -> CallCount:
         if rule is None:
             raise UncountableError(_UNKNOWN)
         args = Arguments(call, kernel)
-        count = replace(rule(name, args), inputs=str(args), shapes=args.shapes())
-        assert count.work
+        return replace(rule(name, args), name=call.name, inputs=str(args), shapes=args.shapes())
     except (UncountableError, DrillroofError, *_UNEXPECTED_ARGUMENTS) as error:
-        kind = kind_of_kernel(kernel)
         reason = str(error) if isinstance(error, UncountableError) else _UNKNOWN
         is_telling = "::" in call.name and not name.startswith("autograd::")
         name = call.name if is_telling else kernel
-        return CallCount(name=name, kind=kind, why_uncounted=reason, key=(name, reason))
-    key = (call.name, count.inputs, count.dtype, *count.work.sizes.items())
-    return replace(count, name=call.name, key=key)
+        return ProfileRow(name=name, kind=kind_of_kernel(kernel), why_uncounted=reason)
 
 
-def _library(operator: str, dtype: str, **sizes: float) -> CallCount:
+def _library(operator: str, dtype: str, **sizes: float) -> ProfileRow:
     work = count_work(operator, sizes, dtype)
-    return CallCount(kind=work.kind, work=work, dtype=dtype)
+    row = ProfileRow(kind=work.kind, dtype=dtype, work=work, counted_by="shapes")
+    return replace(row, flops=work.flops, bytes=work.bytes)
 
 
 def _product_type(tensor: Tensor, args: Arguments) -> str:
     return "tf32" if tensor.dtype == "fp32" and uses_tf32(args.kernel) else tensor.dtype
 
 
-def _gemm(name: str, args: Arguments) -> CallCount:
+def _gemm(name: str, args: Arguments) -> ProfileRow:
     has_addend = "add" in name
     a, b = args.tensor(has_addend), args.tensor(has_addend + 1)
     sizes: dict[str, float] = {"m": a.dims[-2], "k": a.dims[-1]}
@@ -124,7 +103,7 @@ def _gemm(name: str, args: Arguments) -> CallCount:
     return _library("gemm", _product_type(a, args), **sizes)
 
 
-def _convolution(name: str, args: Arguments) -> CallCount:
+def _convolution(name: str, args: Arguments) -> ProfileRow:
     """A transposed convolution has the work of the plain one that undoes its shape."""
     first = int(name.endswith("backward"))
     image, filters = args.tensor(first), args.tensor(first + 1)
@@ -150,7 +129,7 @@ def _convolution(name: str, args: Arguments) -> CallCount:
     return _library("conv2d", _product_type(image, args), **sizes)
 
 
-def _attention(name: str, args: Arguments) -> CallCount:
+def _attention(name: str, args: Arguments) -> ProfileRow:
     first, causal_at, absent = _ATTENTION[name]
     q, k, v = (args.tensor(first + at) for at in range(3))
     if len(q.dims) != 4 or any(args.is_given(at) for at in absent):
@@ -166,7 +145,7 @@ def _attention(name: str, args: Arguments) -> CallCount:
     return _library("attention", q.dtype, **sizes, **({"backward": 1} if first else {}))
 
 
-def _norm(name: str, args: Arguments) -> CallCount:
+def _norm(name: str, args: Arguments) -> ProfileRow:
     """Softmax too. Forward or backward, the first argument has the input's shape."""
     x, sizes = args.tensor(0), {"backward": 1} if "backward" in name else {}
     if "softmax" in name:
@@ -184,7 +163,7 @@ def _norm(name: str, args: Arguments) -> CallCount:
     return replace(count, read=frozenset([x.size]), written=x.size)
 
 
-def _reduction(name: str, args: Arguments) -> CallCount:
+def _reduction(name: str, args: Arguments) -> ProfileRow:
     x = args.tensor(0)
     axes = args.numbers(2 if "norm" in name else 1) or range(len(x.dims))
     cols = math.prod(x.dims[axis] for axis in axes)
@@ -195,7 +174,7 @@ def _reduction(name: str, args: Arguments) -> CallCount:
     return replace(count, read=frozenset([x.size]), written=out.size)
 
 
-def _streaming(kind: str, inputs: Sequence[Tensor], out: Tensor, ops: float = 0) -> CallCount:
+def _streaming(kind: str, inputs: Sequence[Tensor], out: Tensor, ops: float = 0) -> ProfileRow:
     """Each input is read once and the output written once, with `ops` FLOPs an output element."""
     read_bytes = sum(each.size[1] for each in inputs)
     main = max(inputs, key=lambda each: each.size[1], default=out)
@@ -214,7 +193,7 @@ def _streaming(kind: str, inputs: Sequence[Tensor], out: Tensor, ops: float = 0)
     return replace(count, kind=kind, dtype=main.dtype, read=read, written=out.size)
 
 
-def _elementwise(name: str, args: Arguments) -> CallCount:
+def _elementwise(name: str, args: Arguments) -> ProfileRow:
     base = name.removesuffix("_")
     inputs = args.tensors(_INPUTS[base])
     shapes = zip_longest(*(reversed(each.dims) for each in inputs), fillvalue=1)
@@ -229,13 +208,13 @@ def _elementwise(name: str, args: Arguments) -> CallCount:
     return _streaming("elementwise", [each for each in inputs if each.dims], Tensor(dims, dtype), 1)
 
 
-def _for_each(name: str, args: Arguments) -> CallCount:
+def _for_each(name: str, args: Arguments) -> ProfileRow:
     """An optimiser's operator over lists of tensors, each list taken as one long tensor."""
     lists = [args.joined(at) for at, kind in enumerate(args.types[:4]) if kind == "TensorList"]
     if "adam" in name:  # It writes the weights and both moments.
         (is_amsgrad,) = args.numbers(11)
         sizes = {"n": lists[0].elements, "reads": 4 + is_amsgrad, "writes": 3 + is_amsgrad}
-        return replace(_library("elementwise", lists[0].dtype, **sizes, ops=0), has_flops=False)
+        return replace(_library("elementwise", lists[0].dtype, **sizes, ops=0), flops=None)
     base = name.removeprefix("_foreach_").removesuffix("_")
     if base == "norm":
         return _library("reduce", lists[0].dtype, rows=1, cols=lists[0].elements)
@@ -245,7 +224,7 @@ def _for_each(name: str, args: Arguments) -> CallCount:
     return _streaming("elementwise", lists[: 2 if base == "addcmul" else 3], lists[0], 1)
 
 
-def _copy(name: str, args: Arguments) -> CallCount:
+def _copy(name: str, args: Arguments) -> ProfileRow:
     if name == "copy_":
         return _streaming("copy", [args.tensor(1)], args.tensor(0))
     if name in ("fill_", "zero_"):
@@ -264,19 +243,26 @@ def _copy(name: str, args: Arguments) -> CallCount:
     return replace(_streaming("copy", [source], out), read=frozenset(), written=None)
 
 
-def _pooling(name: str, args: Arguments) -> CallCount:
+def _pooling(name: str, args: Arguments) -> ProfileRow:
     x = args.tensor(0)
     if "backward" in name:
         count = _streaming("reduction", [x], args.tensor(1), 1)
     else:
-        window, padding = (args.numbers(1) * 2)[:2], (args.numbers(3) * 2)[:2]
-        axes = zip(x.dims[-2:], window, (args.numbers(2) * 2)[:2] or window, padding, strict=True)
-        dims = (*x.dims[:-2], *((size + 2 * p - r) // s + 1 for size, r, s, p in axes))
-        count = _streaming("reduction", [x], Tensor(dims, x.dtype), math.prod(window))
+        is_max = name.startswith("max")  # Only that takes a dilation.
+        window, stride, padding, dilation = ((args.numbers(at) * 2)[:2] for at in (1, 2, 3, 4))
+        rounds_up = args.numbers(5 if is_max else 4) == [1]
+        settings = window, stride or window, padding, dilation if is_max else [1, 1]
+        sides = []
+        for size, r, s, p, d in zip(x.dims[-2:], *settings, strict=True):
+            steps = (size + 2 * p - d * (r - 1) - 1 + rounds_up * (s - 1)) // s
+            sides.append(steps + (steps * s < size + p))  # No window starts in the last padding.
+        count = _streaming(
+            "reduction", [x], Tensor((*x.dims[:-2], *sides), x.dtype), math.prod(window)
+        )
     return replace(count, written=None)
 
 
-def _fused(name: str, args: Arguments) -> CallCount:
+def _fused(name: str, args: Arguments) -> ProfileRow:
     """A compiled kernel's arguments are its inputs and outputs. Its arithmetic is not recorded."""
     if re.search("embedding|index|gather|scatter|select|slice|cat|nll", name):
         raise UncountableError(_DATA_DEPENDENT)
@@ -284,14 +270,14 @@ def _fused(name: str, args: Arguments) -> CallCount:
     main = max(tensors, key=lambda each: each.size[1])
     count = _library("custom", "fp32", flops=0, bytes=sum(each.size[1] for each in tensors))
     kind = "elementwise" if "_poi_" in name else "reduction"
-    return replace(count, kind=kind, dtype=main.dtype, has_flops=False)
+    return replace(count, kind=kind, dtype=main.dtype, flops=None)
 
 
-def _data_dependent(name: str, args: Arguments) -> CallCount:
+def _data_dependent(name: str, args: Arguments) -> ProfileRow:
     raise UncountableError(_DATA_DEPENDENT)
 
 
-_RULES: Sequence[tuple[str, Callable[[str, Arguments], CallCount]]] = (
+_RULES: Sequence[tuple[str, Callable[[str, Arguments], ProfileRow]]] = (
     (r"mm|bmm|mv|(addmm|baddbmm|addmv)_?|_addmm_activation|_scaled_mm|_int_mm", _gemm),
     (r"convolution(_backward)?", _convolution),
     ("|".join(_ATTENTION), _attention),

@@ -13,7 +13,8 @@ from drillroof.errors import DrillroofError
 from drillroof.files import read_text, write_whole
 from drillroof.locations import bundled
 from drillroof.operators.work import Work
-from drillroof.profiles.profile import Profile, ProfileRow
+from drillroof.profiles.profile import Profile
+from drillroof.profiles.row import ProfileRow
 from drillroof.roofs.roof import ceiling_name
 from drillroof.text import printable
 
@@ -82,8 +83,9 @@ def _drill(drill_id: str, row: ProfileRow) -> Iterator[str]:
     is_countable = bool(work.derivation) and work.operator != "custom"
     asks = {"flops": work.operator in _SIZES, "bytes": is_countable and not _OBSCURE.search(name)}
     code = [name, *(["inputs: " + row.inputs] if row.inputs else [])]
+    values = " ".join(f"{k}={v:.15g}" for k, v in work.sizes.items())
     if asks["flops"]:
-        code.append("sizes:  " + " ".join(f"{k}={v:.15g}" for k, v in work.sizes.items()))
+        code.append(f"sizes:  {values}")
     yield "[[drill]]\n" + _toml(
         {
             "id": drill_id,
@@ -103,7 +105,6 @@ def _drill(drill_id: str, row: ProfileRow) -> Iterator[str]:
     }
     if how := work.derivation:
         width = "e" if work.operator == "conv2d" else "w"
-        values = " ".join(f"{k}={v:.15g}" for k, v in work.sizes.items())
         given["flop_working"] = how.flops
         given["byte_working"] = f"With {values} and {width} bytes a value, {how.bytes}"
     given["in_practice"] = (
@@ -115,6 +116,7 @@ def _drill(drill_id: str, row: ProfileRow) -> Iterator[str]:
     stated = {count: f"{count[:-1]}_count" for count, is_asked in asks.items() if not is_asked}
     floor = {"floor_s": "max(flop_count / peak, byte_count / bandwidth)"}
     yield "[drill.let]\n" + _toml({**stated, **floor, "true_share": "floor_s / real"})
+    # Every drill has the same steps, less those for a count that its prompt states.
     steps = read_text(bundled("drills") / "common" / "profile.toml")
     for step in re.sub(r"(?m)^#.*\n", "", steps).split("[[drill.step]]")[1:]:
         if step.split('"')[1] not in stated:
@@ -132,6 +134,8 @@ def _prompt(row: ProfileRow, work: Work, asks: Mapping[str, bool]) -> Iterator[s
         for (operator, size), words in _CONVENTIONS.items():
             if operator == work.operator and work.sizes.get(size):
                 yield words
+        if work.sizes.get("groups", 1) > 1:
+            yield "The channels are in `groups` groups, so each filter sees c / groups of them."
         if "out_bytes" in work.sizes:
             yield "Each value of its output has `out_bytes` bytes."
     else:

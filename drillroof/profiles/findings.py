@@ -9,9 +9,9 @@ from typing import Literal
 
 from drillroof.expr.format import format_quantity
 from drillroof.operators.work import ELEMENT_BYTES
-from drillroof.profiles.aten import CallCount
 from drillroof.profiles.kernel_names import avoids_matrix_units, short_name
-from drillroof.profiles.profile import Profile, ProfileRow
+from drillroof.profiles.profile import Profile
+from drillroof.profiles.row import ProfileRow
 from drillroof.roofs.placement import place
 from drillroof.roofs.roof import ceiling_name
 from drillroof.text import counted
@@ -21,25 +21,19 @@ _IDLE_FROM_SHARE = 0.15
 _NEAR_FROM_SHARE = 0.8  # Of the achievable rate, or of the roof where none is published.
 _MOSTLY_SHARE = 0.5
 _LONGEST_LAUNCH_S = 1e-3  # A longer gap is not the cost of a launch.
-_ENOUGH_WORK_S = 5e-6
 _ALIGNED_BYTES = 16  # The widest load of one lane.
 _NAMES_SHOWN = 6
+
+FindingKind = Literal[
+    "idle", "fuse", "matrix-units", "unaligned", "near-roof", "largest", "transfers", "uncounted"
+]
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
     """One thing that a profile shows. `time_s` is the most that acting on it could save."""
 
-    kind: Literal[
-        "idle",
-        "fuse",
-        "matrix-units",
-        "unaligned",
-        "near-roof",
-        "largest",
-        "transfers",
-        "uncounted",
-    ]
+    kind: FindingKind
     text: str
     time_s: float
 
@@ -63,11 +57,6 @@ def findings(profile: Profile) -> list[Finding]:
     after = sum(profile.share(each.time_s) >= _IDLE_FROM_SHARE for each in actions)
     states = [*_uncounted(profile), *_near_roof(profile, off_units)]
     return [*actions[:after], *states, *actions[after:]] or list(_largest(profile))
-
-
-def is_too_small(row: ProfileRow) -> bool:
-    """Whether a call's least time is shorter than it takes to fill a GPU and empty it."""
-    return bool(row.placement and row.placement.least_time_s < _ENOUGH_WORK_S)
 
 
 def _idle(profile: Profile) -> Iterator[Finding]:
@@ -111,12 +100,12 @@ def _chains(profile: Profile) -> Iterator[Finding]:
     runs: Counter[tuple[str, ...]] = Counter()
     saved_s = 0.0
     for chain in _linked(profile):
-        if any(row.kind == "elementwise" for _, row in chain):
-            names = tuple(row.label for _, row in chain)
+        if any(row.kind == "elementwise" for row in chain):
+            names = tuple(row.label for row in chain)
             # An intermediate is neither written nor read again.
-            saved = int(sum(2 * count.written[1] for count, _ in chain[:-1] if count.written))
-            moved = sum(count.work.bytes for count, _ in chain if count.work)
-            time_s = sum((row.time_s or 0) / row.calls for _, row in chain)
+            saved = int(sum(2 * row.written[1] for row in chain[:-1] if row.written))
+            moved = sum(row.work.bytes for row in chain if row.work)
+            time_s = sum((row.time_s or 0) / row.calls for row in chain)
             saved_s += time_s * min(1, saved / moved)
             saved_bytes[names] += saved
             runs[names] += 1
@@ -135,17 +124,15 @@ def _chains(profile: Profile) -> Iterator[Finding]:
         yield Finding("fuse", text, saved_s)
 
 
-def _linked(profile: Profile) -> Iterator[list[tuple[CallCount, ProfileRow]]]:
-    chain: list[tuple[CallCount, ProfileRow]] = []
-    for count, row in profile.sequence:
-        if not (chain and count and chain[-1][0].written in count.read):
-            if len(chain) > 1:
-                yield chain
-            chain = []
-        if count and count.written:
-            chain.append((count, row))
-    if len(chain) > 1:
-        yield chain
+def _linked(profile: Profile) -> list[list[ProfileRow]]:
+    """The runs of dispatches in which each reads what the last one wrote."""
+    chains: list[list[ProfileRow]] = []
+    for row in profile.sequence:
+        if chains and row.written and chains[-1][-1].written in row.read:
+            chains[-1].append(row)
+        else:
+            chains.append([row])
+    return [chain for chain in chains if len(chain) > 1]
 
 
 def _is_off_matrix_units(row: ProfileRow) -> bool:
@@ -173,7 +160,9 @@ def _matrix_units(profile: Profile, rows: list[ProfileRow]) -> Iterator[Finding]
     peak = format_quantity(roof.peak_flops_per_s(f"{dtype}_matrix"), "FLOP/s")
     text = f"{top.dtype} matrix products take {_part(profile, time_s)}"
     if avoids_matrix_units(top.kernels[0]) or (top.work and top.work.units == "vector"):
-        text += f". The largest runs off the matrix units, as {_cut(short_name(top.kernels[0]))}. "
+        text += (
+            f". The largest runs off the matrix units, as {_as_code(short_name(top.kernels[0]))}. "
+        )
     else:
         text += f", under the {ceiling_name(top.ceiling or '')} ceiling. "
     text += f"The {dtype} matrix units peak at {peak}, where they would need {_s(least_s)}. "
@@ -197,7 +186,7 @@ def _odd_sizes(row: ProfileRow) -> set[float]:
 
 def _unaligned_rows(profile: Profile) -> list[ProfileRow]:
     """Slow GEMMs with an odd size. It may be their m, as in a weight's gradient."""
-    slow = [row for row in profile.rows if row.is_far_under and not is_too_small(row)]
+    slow = [row for row in profile.rows if row.is_far_under and not row.is_too_small]
     odd = {size for row in slow for size in _odd_sizes(row)}
     return [r for r in slow if r.work and r.kind == "gemm" and odd & {*r.work.sizes.values()}]
 
@@ -206,7 +195,7 @@ def _unaligned(profile: Profile, rows: list[ProfileRow]) -> Iterator[Finding]:
     for row in [row for row in rows if _odd_sizes(row)][:1]:
         size, lost_s = max(_odd_sizes(row)), sum(each.lost_s or 0 for each in rows)
         text = (
-            f"GEMMs with an odd size lose {_part(profile, lost_s)}. {_cut(row.title)} is at "
+            f"GEMMs with an odd size lose {_part(profile, lost_s)}. {_as_code(row.title)} is at "
             f"{_percent(row.share_of_roof or 0)} of its roof: rows of {size:,.0f} are unaligned, "
             f"which rules out the fastest kernels. Pad that size to {-(-size // 64) * 64:,.0f}."
         )
@@ -220,10 +209,10 @@ def _furthest(profile: Profile, explained: list[ProfileRow]) -> Iterator[Finding
     if not ((row := next(rows, None)) and row.placement and row.lost_s):
         return
     text = (
-        f"{_cut(row.title)} loses the most, {_part(profile, row.lost_s)}, at "
+        f"{_as_code(row.title)} loses the most, {_part(profile, row.lost_s)}, at "
         f"{_percent(row.share_of_roof or 0)} of its roof. "
     )
-    if is_too_small(row):
+    if row.is_too_small:
         text += "A call has too little work to fill the GPU: batch it, or fuse it with others."
     else:
         text += f"The working of row {profile.rows.index(row) + 1} lists the suspects."
@@ -235,7 +224,7 @@ def _largest(profile: Profile) -> Iterator[Finding]:
     row = profile.rows[0]
     if row.lost_s:
         share = _percent(row.share_of_roof or 0) + " or more" * row.is_half_counted
-        text = f"Nothing stands out. {_cut(row.title)} loses the most, at {share} of its roof."
+        text = f"Nothing stands out. {_as_code(row.title)} loses the most, at {share} of its roof."
         yield Finding("largest", text, row.lost_s)
 
 
@@ -264,7 +253,7 @@ def _uncounted(profile: Profile) -> Iterator[Finding]:
         top = max(rows, key=lambda row: row.time_s or 0)
         text = (
             f"Most of the time has no counts, so no roof can judge it. The largest part is "
-            f"{_cut(top.title)}, with {_part(profile, top.time_s or 0)}."
+            f"{_as_code(top.title)}, with {_part(profile, top.time_s or 0)}."
         )
         yield Finding("uncounted", text, 0)
 
@@ -277,7 +266,7 @@ def _part(profile: Profile, time_s: float) -> str:
     return f"{_s(time_s)} ({_percent(profile.share(time_s))} of kernel time)"
 
 
-def _cut(name: str) -> str:
+def _as_code(name: str) -> str:
     short = name.replace("`", "'")
     return f"`{short if len(short) <= 60 else short[:59] + '…'}`"
 

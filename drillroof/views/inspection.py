@@ -29,7 +29,7 @@ from drillroof.waves.verdict import verdict_on, wasted_bytes
 if TYPE_CHECKING:
     from drillroof.bench.inspecting import InspectedKernel
 
-NOT_MODELLED = (
+_NOT_MODELLED = (
     "Caches and time are not modelled. Bytes moved are what the waves ask for, and a cache may "
     "serve some of them."
 )
@@ -50,7 +50,7 @@ def inspection_report(kernel: "InspectedKernel", width: int) -> Document:
     yield Picture(list(listing(kernel, lines_of_note(kernel), width)))
     if sites := _sites_on(found, worst.line):
         yield Heading(f"One wave on line {worst.line}: {_access(sites[0])}")
-        yield from picture(found, sites[0])
+        yield from _picture(found, sites[0])
     yield from _tables(found)
     yield Heading("Totals")
     yield from totals(kernel)
@@ -98,12 +98,8 @@ def listing(kernel: "InspectedKernel", numbers: Sequence[int], width: int) -> It
         mark = "▸" if number == worst.line and worst.trouble != "none" else " "
         text = clipped(text, room).ljust(room + 2) if note else clipped(text, whole)
         tone: Tone = "plain" if number in kernel.found.lines or note else "muted"
-        yield [
-            Span(f"{number:>{digits}}", "muted"),
-            Span(f" {mark} ", "bad"),
-            Span(text, tone),
-            note,
-        ]
+        margin = Span(f"{number:>{digits}}", "muted")
+        yield [margin, Span(f" {mark} ", "bad"), Span(text, tone), note]
 
 
 def line_in_focus(found: Inspection, number: int, most_rows: int = 8) -> Document:
@@ -118,7 +114,7 @@ def line_in_focus(found: Inspection, number: int, most_rows: int = 8) -> Documen
             cost = counted(traffic.transactions, "transaction")
         says = f"  {counted(traffic.requests, 'request')}, {cost}"
         yield Paragraph([Span(_access(site), "strong"), Span(says, "muted")])
-        yield from picture(found, site, most_rows)
+        yield from _picture(found, site, most_rows)
         yield GAP
     if counts := found.lines.get(number):
         active = f"{percent(counts.active_lanes)} of lanes active"
@@ -127,7 +123,7 @@ def line_in_focus(found: Inspection, number: int, most_rows: int = 8) -> Documen
         yield Paragraph(Span("Nothing was counted on this line.", "muted"))
 
 
-def picture(found: Inspection, site: AccessSite, most_rows: int = 8) -> Document:
+def _picture(found: Inspection, site: AccessSite, most_rows: int = 8) -> Document:
     """The most wasteful wave's request at one site."""
     rules = rules_for(found.architecture)
     if site.space == "global":
@@ -139,14 +135,8 @@ def totals(kernel: "InspectedKernel", before: Inspection | None = None) -> Docum
     """The whole grid's counts, beside those of an earlier run, then resources and caveats."""
     found, card = kernel.found, kernel.card
     now, then = _figures(found.total), _figures(before.total) if before else {}
-    rows = [
-        (
-            Span(name, "muted"),
-            figure,
-            Span(f"was {then[name]}" if then.get(name, figure) != figure else "", "accent"),
-        )
-        for name, figure in now.items()
-    ]
+    was = {name: f"was {figure}" for name, figure in then.items() if figure != now[name]}
+    rows = [(Span(name, "muted"), now[name], Span(was.get(name, ""), "accent")) for name in now]
     if found.lines:
         yield Table(rows, headed=False, right=(1,))
     if needs := found.resources:
@@ -157,23 +147,15 @@ def totals(kernel: "InspectedKernel", before: Inspection | None = None) -> Docum
             f"A SIMD holds {needs.waves_per_simd:g} of {card.rules.max_waves_per_simd} waves"
             + ("." if needs.limited_by == "wave slots" else f", limited by {needs.limited_by}.")
         )
-    rules = card.rules
-    stand_in = f"{card.stands_in_for} has no rules of its own, so {card.name} stands in."
-    yield GAP
-    yield from bullets(
-        [
-            *(
-                ["Its results match the reference."]
-                if kernel.checked_at and not kernel.is_wrong
-                else []
-            ),
-            *found.notes,
-            *([stand_in] if card.stands_in_for else []),
-            f"{card.name} has waves of {rules.wave_lanes} lanes, memory blocks of "
-            f"{rules.transaction_bytes} B and {rules.banks} banks.",
-            NOT_MODELLED,
-        ]
+    notes = ["Its results match the reference."] * bool(kernel.checked_at and not kernel.is_wrong)
+    notes += found.notes
+    if card.stands_in_for:
+        notes.append(f"{card.stands_in_for} has no rules of its own, so {card.name} stands in.")
+    notes.append(
+        f"{card.name} has waves of {card.rules.wave_lanes} lanes, memory blocks of "
+        f"{card.rules.transaction_bytes} B and {card.rules.banks} banks."
     )
+    yield from (GAP, *bullets([*notes, _NOT_MODELLED]))
 
 
 def inspection_json(kernel: "InspectedKernel") -> dict[str, object]:
@@ -190,7 +172,7 @@ def inspection_json(kernel: "InspectedKernel") -> dict[str, object]:
         "correct": None if kernel.checked_at is None else not kernel.is_wrong,
         "failure": {"message": kernel.failure} if kernel.failure else None,
         "worst": asdict(verdict_on(found)),
-        "notes": [*found.notes, NOT_MODELLED],
+        "notes": [*found.notes, _NOT_MODELLED],
     }
 
 
@@ -223,24 +205,19 @@ def _figures(total: Counts) -> dict[str, str]:
 
 
 def _tables(found: Inspection) -> Document:
-    memory: list[Sequence[str]] = [
-        ("Line", "Global memory", "Requests", "Transactions", "Used", "Moved")
-    ]
-    shared: list[Sequence[str]] = [("Line", "Shared memory", "Requests", "Passes", "Conflict")]
+    memory = [["Line", "Global memory", "Requests", "Transactions", "Used", "Moved"]]
+    shared = [["Line", "Shared memory", "Requests", "Passes", "Conflict"]]
     for site in found.sites:
         traffic = site.traffic
         start = (str(site.line), _access(site), f"{traffic.requests:,}")
         if site.space == "global":
-            used, moved = (
-                format_quantity(n, "B") for n in (traffic.bytes_used, traffic.bytes_moved)
-            )
-            memory.append((*start, f"{traffic.transactions:,}", used, moved))
+            sizes = (format_quantity(n, "B") for n in (traffic.bytes_used, traffic.bytes_moved))
+            memory.append([*start, f"{traffic.transactions:,}", *sizes])
         else:
             ways = f"{round(traffic.conflict_ways, 1):g}-way" if traffic.excess else "none"
-            shared.append((*start, f"{traffic.passes:,}", ways))
-    work: list[Sequence[str]] = [("Line", "FLOPs", "Active lanes")]
-    work += [
-        (str(line), f"{counts.flops:,}", percent(counts.active_lanes))
+            shared.append([*start, f"{traffic.passes:,}", ways])
+    work = [["Line", "FLOPs", "Active lanes"]] + [
+        [str(line), f"{counts.flops:,}", percent(counts.active_lanes)]
         for line, counts in found.lines.items()
         if counts.flops or counts.active_lanes < _IDLE_SHOWN_BELOW
     ]

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from drillroof.chart.roofline import Point, Roofline, chart_roof
 from drillroof.expr.format import format_quantity
-from drillroof.profiles.findings import findings, is_too_small
+from drillroof.profiles.findings import findings
 from drillroof.profiles.kernel_names import short_name
-from drillroof.profiles.profile import Profile, ProfileRow
+from drillroof.profiles.profile import Profile
+from drillroof.profiles.row import ProfileRow
 from drillroof.roofs.diagnosis import diagnose
-from drillroof.text import counted, printable
+from drillroof.text import counted
 from drillroof.views.document import (
     GAP,
     Document,
@@ -21,6 +22,7 @@ from drillroof.views.document import (
     bullets,
     inline,
 )
+from drillroof.views.layout import clipped
 from drillroof.views.working import heading, working
 
 USUAL_ROWS = 10
@@ -28,6 +30,10 @@ _UNPLACED_ROWS = 5
 _WIDTH_FOR_CALLS = 80
 _LONGEST_NAME, _MOST_KERNELS = 300, 8
 _SOURCES = {"pytorch": "PyTorch trace", "nsight-compute": "Nsight Compute"}
+_ROW_KEYS = (
+    *("name", "kind", "shapes", "dtype", "calls", "time_s", "flops", "bytes", "counted_by"),
+    *("ceiling", "share_of_roof", "bound", "lost_s", "kernels"),
+)
 _TOO_SMALL = (
     "A call's least time is a few microseconds at most, so starting and finishing take longer "
     "than its work. Raise the batch, or fuse it with its neighbours."
@@ -53,7 +59,21 @@ def report(profile: Profile, top: int = USUAL_ROWS, width: int = 100) -> Documen
         yield table(profile, rest[:shown], width, first=len(placed) + 1)
     if chart := roofline(profile, range(top)):
         yield from (GAP, Figure(chart))
-    yield from notes(profile)
+    yield from notes(profile, top)
+
+
+def profile_json(profile: Profile) -> dict[str, object]:
+    """The document that `profile --json` prints."""
+    return {
+        "source": profile.source,
+        "gpu": profile.roof.name if profile.roof else None,
+        "kernel_time_s": profile.kernel_time_s,
+        "counted_share": profile.counted_share,
+        "idle_share": profile.idle_share,
+        "findings": findings(profile),
+        "notes": profile.notes,
+        "rows": [{key: getattr(row, key) for key in _ROW_KEYS} for row in profile.rows],
+    }
 
 
 def summary(profile: Profile) -> Document:
@@ -81,14 +101,14 @@ def totals(profile: Profile) -> str:
     return text + ("." if idle is None else f". GPU idle: {idle:.1%}.")
 
 
-def notes(profile: Profile) -> Document:
-    """What the figures mean, what is missing, and how to record it."""
+def notes(profile: Profile, top: int | None = None) -> Document:
+    """What the figures and the marks in the `top` rows mean, what is missing, and the cure."""
     meanings = {_MEANINGS[row.counted_by] for row in profile.rows if row.counted_by and row.bytes}
     if profile.source == "nsight-compute" and meanings:
         meanings = {"Counts are measured. Bytes are those to and from DRAM."}
-    if any(row.is_half_counted and row.lost_s is not None for row in profile.rows):
+    if any(row.is_half_counted and row.lost_s is not None for row in profile.rows[:top]):
         meanings.add("≥ and ≤ mark a kernel of which only the FLOPs or only the bytes are known.")
-    if any(row.bound == "neither" and not row.is_far_under for row in profile.rows):
+    if any(row.bound == "neither" and not row.is_far_under for row in profile.rows[:top]):
         meanings.add("* is under half of its paper roof, but over half of the achievable rate.")
     if said := [*sorted(meanings), *profile.notes]:
         yield Heading("Notes")
@@ -109,8 +129,9 @@ def table(profile: Profile, rows: Sequence[ProfileRow], width: int, first: int =
         lines = [line[:2] + line[3:] for line in lines]
     widths = [max(map(len, column)) + 2 for column in zip(*lines, strict=True)]
     room = max(12, width - sum(widths) + widths[1])
-    for line in lines:
-        line[1] = _cut(line[1], room)
+    for line, row in zip(lines[1:], rows, strict=True):
+        detail = row.detail if len(row.detail) <= room // 2 else ""  # Kept, where there is room.
+        line[1] = clipped(row.title.removesuffix(detail), room - len(detail)) + detail
     return Table(lines, right=(0, *range(2, len(widths) - 1)))
 
 
@@ -126,10 +147,8 @@ def roofline(
     }
     if not (profile.roof and any(each.work.flops for each in placed.values())):
         return None
-    peaks, used = (
-        profile.roof.compute_flops_per_s,
-        {p.ceiling for p in placed.values() if p.work.flops},
-    )
+    peaks = profile.roof.compute_flops_per_s
+    used = sorted({each.ceiling for each in placed.values() if each.work.flops})
     roof = replace(
         profile.roof,
         compute_flops_per_s={ceiling: peaks[ceiling] for ceiling in peaks if ceiling in used},
@@ -153,7 +172,7 @@ def roofline(
 def row_working(profile: Profile, row: ProfileRow) -> Document:
     """One row as on a whiteboard: what ran, one call's counts and floor, and what that means."""
     time = f"{_seconds(row.time_s)}, {profile.share(row.time_s):.1%} of the kernel time"
-    yield Paragraph(Span(_cut(row.name, _LONGEST_NAME), "strong"))
+    yield Paragraph(Span(clipped(row.name, _LONGEST_NAME), "strong"))
     yield Paragraph(f"{counted(row.calls, 'call')}: {time if row.time_s else 'no duration'}.")
     if row.inputs:
         yield Paragraph(row.inputs, "Inputs: ")
@@ -166,8 +185,8 @@ def row_working(profile: Profile, row: ProfileRow) -> Document:
         yield from (Paragraph(Span(f"One call, {how}:", "muted")), GAP)
         yield from working(work, placed, row.time_s and row.time_s / row.calls)
     elif row.counted_by:
-        known = f"{_figure(row.flops, 'FLOP')} and {_figure(row.bytes, 'B')}"
-        yield Paragraph(f"In all, its FLOPs and bytes are {known.replace('-', 'unknown')}.")
+        flops, moved = _figure(row.flops, "FLOP", "unknown"), _figure(row.bytes, "B", "unknown")
+        yield Paragraph(f"In all, its FLOPs and bytes are {flops} and {moved}.")
     else:
         yield Paragraph(inline(f"These kernels are not counted: {row.why_uncounted}."))
     yield GAP
@@ -175,7 +194,7 @@ def row_working(profile: Profile, row: ProfileRow) -> Document:
     if row.kernels != (row.name,):
         yield Heading("Its kernels")
         for name in row.kernels[:_MOST_KERNELS]:
-            yield Paragraph(_cut(short_name(name), _LONGEST_NAME), "- ", listed=True)
+            yield Paragraph(clipped(short_name(name), _LONGEST_NAME), "- ", listed=True)
 
 
 def _meaning(row: ProfileRow) -> Document:
@@ -194,7 +213,7 @@ def _meaning(row: ProfileRow) -> Document:
             cause = "Faster units or clocks, or an algorithm with fewer FLOPs, make this the wrong"
         yield Paragraph(f"{cause} roof.")
     else:
-        is_small = row.is_far_under and is_too_small(row)
+        is_small = row.is_far_under and row.is_too_small
         yield from bullets([_TOO_SMALL] if is_small else diagnose(placed, grid_suspects=()).advice)
 
 
@@ -209,11 +228,6 @@ def _scores(row: ProfileRow) -> tuple[str, str, str]:
     return most + _seconds(row.lost_s), f"{least}{share:.{int(share < 0.095)}%}", bound
 
 
-def _cut(name: str, room: int) -> str:
-    text = " ".join(printable(name[: room + 1]).split())
-    return text if len(text) <= room else text[: room - 1] + "…"
-
-
 def _of(text: str, shown: int, total: int) -> str:
     return f"{text}: the top {shown} of {total:,}" if shown < total else text
 
@@ -222,8 +236,8 @@ def _roof_name(profile: Profile) -> str:
     return f"the roof of {profile.roof.label}".replace("`", "'") if profile.roof else "its roof"
 
 
-def _figure(value: float | None, unit: str) -> str:
-    return "-" if value is None else format_quantity(value, unit)
+def _figure(value: float | None, unit: str, unknown: str = "-") -> str:
+    return unknown if value is None else format_quantity(value, unit)
 
 
 def _seconds(time_s: float | None) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from drillroof.text import percent
 from drillroof.waves.results import AccessSite, Inspection, Traffic
-from drillroof.waves.verdict import verdict_on
+from drillroof.waves.verdict import Trouble, verdict_on
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,15 +133,20 @@ class Measure(NamedTuple):
     figure: Callable[[_Seen], float]
     limit: float
     says: str
-    accesses: Callable[[AccessSite], bool]
+    accesses: Callable[[AccessSite], bool] = lambda site: False
     # The arrays that it covers unless a goal names some. With none, it covers any memory.
     arrays: Callable[[ExerciseArray], bool] = lambda array: False
     # A share must reach its limit. Any other figure must stay within it.
     is_share: bool = False
+    trouble: Trouble | None = None  # by which `verdict_on` explains its worst line, if it can
 
 
 def _worst_conflict(seen: _Seen) -> float:
     return max((site.traffic.conflict_ways for site in seen.found.sites), default=1)
+
+
+def _wide_bytes(seen: _Seen) -> int:
+    return sum(site.traffic.bytes_asked for site in seen.found.sites if site.width_bytes >= 16)
 
 
 # Each by the name that it has as a goal.
@@ -153,6 +158,7 @@ MEASURES: Mapping[str, Measure] = {
         lambda site: site.direction == "load",
         lambda array: array.is_input,
         is_share=True,
+        trouble="uncoalesced",
     ),
     "coalesced stores": Measure(
         lambda seen: seen.traffic.used_share,
@@ -161,12 +167,14 @@ MEASURES: Mapping[str, Measure] = {
         lambda site: site.direction != "load",
         lambda array: array.is_output,
         is_share=True,
+        trouble="uncoalesced",
     ),
     "no bank conflicts": Measure(
         _worst_conflict,
         1.1,
         "Its worst access to shared memory takes {} times the passes that it needs.",
         lambda site: site.space == "shared",
+        trouble="bank-conflict",
     ),
     "reads its input once": Measure(
         lambda seen: seen.traffic.bytes_used / seen.array_bytes,
@@ -205,14 +213,13 @@ MEASURES: Mapping[str, Measure] = {
         lambda seen: seen.found.total.flops / max(seen.launch.flops, 1),
         24,
         "It does {} times the FLOPs of one thread working alone, and the goal is at most {}.",
-        lambda site: False,
     ),
     "no idle lanes": Measure(
         lambda seen: seen.found.total.active_lanes,
         0.6,
         "On average {} of a wave's lanes are active, and the goal is at least {}.",
-        lambda site: False,
         is_share=True,
+        trouble="idle-lanes",
     ),
 }
 
@@ -234,23 +241,9 @@ def judged(goal: Goal, found: Inspection, launch: ExerciseLaunch) -> tuple[float
         return figure, GoalMark(goal.name, True, says)
     # A goal is missed however small the waste is beside the kernel's arithmetic.
     worst = verdict_on(replace(seen.found, lines={}) if sites else seen.found)
-    if worst.trouble == _TROUBLES.get(goal.measure):
+    if worst.trouble == measure.trouble:
         overall = f" In all it is {write(figure)}, and the goal is {write(goal.limit)}."
-        return figure, GoalMark(
-            goal.name, False, worst.says + overall * measure.is_share, worst.line
-        )
+        says = worst.says + overall * measure.is_share
+        return figure, GoalMark(goal.name, False, says, worst.line)
     busiest = max(sites, key=lambda site: site.traffic.bytes_asked, default=None)
     return figure, GoalMark(goal.name, False, says, busiest.line if busiest else None)
-
-
-# The goals whose worst line `verdict_on` can explain.
-_TROUBLES = {
-    "coalesced loads": "uncoalesced",
-    "coalesced stores": "uncoalesced",
-    "no bank conflicts": "bank-conflict",
-    "no idle lanes": "idle-lanes",
-}
-
-
-def _wide_bytes(seen: _Seen) -> int:
-    return sum(site.traffic.bytes_asked for site in seen.found.sites if site.width_bytes >= 16)

@@ -1,7 +1,8 @@
 """What the engine finds, as plain data that can leave the child process."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
+from operator import add, attrgetter
 from typing import Literal, Self
 
 from drillroof.errors import DrillroofError
@@ -51,7 +52,10 @@ class Traffic:
     excess: int = 0  # transactions or passes that a perfect layout of the same bytes would save
 
     def __add__(self, other: Self) -> "Traffic":
-        return Traffic(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))
+        return Traffic(*map(add, _figures(self), _figures(other)))
+
+    def __mul__(self, times: float) -> "Traffic":
+        return Traffic(*(round(figure * times) for figure in _figures(self)))
 
     @property
     def used_share(self) -> float:
@@ -61,6 +65,9 @@ class Traffic:
     def conflict_ways(self) -> float:
         """How many times more passes it takes than it would with no bank conflict."""
         return self.passes / (self.passes - self.excess) if self.passes else 1.0
+
+
+_figures = attrgetter(*Traffic.__match_args__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,11 +162,6 @@ class Inspection:
     @property
     def total(self) -> Counts:
         return sum(self.lines.values(), Counts())
-
-    def buffer(self, name: str) -> Counts:
-        """The traffic to one buffer or shared array, by its name in the kernel."""
-        sites = (site for site in self.sites if site.buffer == name)
-        return sum((Counts(traffic={(s.space, s.direction): s.traffic}) for s in sites), Counts())
 
 
 def combined(launches: Iterable[Inspection]) -> Inspection:

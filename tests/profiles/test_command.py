@@ -146,3 +146,10 @@ def test_a_gemm_near_the_achievable_rate_is_not_called_a_weak_kernel(run, trace)
     assert "40%  compute*" in run("profile", path).output
     text = run("profile", path, "--drill", input="skip\n" * 5).output
     assert ('"Its roof binds it' in text, '"A weak kernel' in text) == (True, False)
+
+
+def test_a_mark_is_explained_only_if_a_row_that_is_shown_has_it(run, trace):
+    trace.call("aten::mm", SQUARE, SQUARE, kernels=[("Cijk", 263)])
+    path = trace.call("aten::relu", SQUARE, kernels=[("relu", 900)]).save()
+    assert "* is under half" in run("profile", path).output
+    assert "* is under half" not in run("profile", path, "--top", 1).output

@@ -97,6 +97,7 @@ def test_a_replayed_graph_is_uncounted_and_says_how_to_record_it(recorded):
 
 
 X = (BF16, [100, 50])
+IMAGE, MAX_POOL = (BF16, [1, 1, 6, 6]), "max_pool2d_with_indices"
 CAT = "void CatArrayBatchedCopy<at::native::(anonymous namespace)::OpaqueType<2u>, unsigned int>"
 FOREACH = "multi_tensor_apply_kernel<ScalarListMetadata<float, 1>, OpFunctor<c10::BFloat16, 1>>"
 LIST = ("TensorList", [[100, 50], [1000]])
@@ -126,6 +127,10 @@ LIST = ("TensorList", [[100, 50], [1000]])
         ("addmm", [(BF16, [100, 20]), X, (BF16, [50, 20]), "1", "1"], "k", "gemm", 20000),
         ("addmm", [(BF16, [100, 20]), X, (BF16, [50, 20]), "0", "1"], "k", "gemm", 16000),
         ("bmm", [(BF16, [3, 100, 50]), (BF16, [3, 50, 20])], "k", "gemm", 48000),
+        # 6 x 6 pixels in windows of 3 at a stride of 2: 2 x 2, or 3 x 3 rounded up.
+        ("avg_pool2d", [IMAGE, "[3]", "[2]", "[0]", "False"], "k", "reduction", 80),
+        ("avg_pool2d", [IMAGE, "[3]", "[2]", "[0]", "True"], "k", "reduction", 90),
+        (MAX_POOL, [IMAGE, "[3]", "[1]", "[0]", "[2]", "False"], "k", "reduction", 80),
         ("mv", [X, (BF16, [50])], "k", "gemm", 10300),
     ],
 )
@@ -162,6 +167,18 @@ def test_an_operator_counts_once_however_many_kernels_it_launches(trace):
     (row,) = profile.rows
     assert (row.calls, row.flops, row.kernels) == (2, 4 * 64**3, ("split", "reduce"))
     assert (row.time_s, profile.idle_share) == pytest.approx((8e-6, 0.6))
+
+
+def test_rows_with_the_same_title_say_in_which_size_they_differ(trace, run):
+    options = ["", "[1, 1]", "[0, 0]", "[1, 1]", "False", "[0, 0]"]
+    for filters, groups in ([64, 1, 3, 3], "64"), ([32, 64, 1, 1], "1"):
+        trace.call("aten::convolution", (BF16, [8, 64, 56, 56]), (BF16, filters), *options, groups)
+    titles = {row.title for row in trace.read().rows}
+    assert titles == {f"convolution 8×64×56×56 bf16 k={k}" for k in (32, 64)}
+    narrow = run("profile", trace.path).output
+    assert "… k=32" in narrow and "… k=64" in narrow
+    asked = run("profile", trace.path, "--drill", "--seed", 1, input="skip\n" * 6).output
+    assert " ".join(asked.split()).count("each filter sees c / groups") == 1
 
 
 def test_kernels_that_overlap_leave_no_idle_time(trace):

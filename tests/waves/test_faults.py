@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from drillroof.waves.lanes import batch, launching
+from drillroof.waves.lanes import batch
 from drillroof.waves.lanes.engine import Seeded
 from drillroof.waves.results import LaneId
 from tests.waves.running import line_of, program
@@ -39,7 +39,7 @@ def short_limits(monkeypatch):
 def test_each_planted_fault_is_found_and_nothing_else(
     name, expected, architecture, batch_slots, monkeypatch
 ):
-    monkeypatch.setattr(launching, "BATCH_SLOTS", batch_slots)
+    monkeypatch.setattr(batch, "BATCH_SLOTS", batch_slots)
     assert name.startswith("honest") != bool(expected)
     found = run(name, architecture, count=architecture == "sm_90")
     # A race is found on the line that ran second, and across blocks either can.

@@ -236,5 +236,5 @@ def test_launches_share_buffers_and_their_counts_add_up():
     arguments = [np.ones(64, "i4"), y, Seeded(), Seeded(), Seeded()]
     both = combined(kernel.launch([1], [64], arguments) for _ in range(2))
     assert y[0] == both.lanes == 128
-    assert both.buffer("x").of("global", "load").bytes_asked == 2 * 64 * 4
-    assert both.buffer("sum").of("global", "atomic").bytes_used == 2 * 4
+    traffic = {site.buffer: site.traffic for site in both.sites}
+    assert (traffic["x"].bytes_asked, traffic["sum"].bytes_used) == (2 * 64 * 4, 2 * 4)

@@ -113,7 +113,7 @@ __global__ void fields(const float* p, const char* rgb, float* y) {
 @pytest.mark.parametrize("architecture", ["gfx942", "gfx1100"])
 def test_amd_resources_and_requests_agree_with_the_machine_code(architecture):
     built = program(HUNGRY, architecture)
-    assembly, _ = built.compiler.machine_code()
+    assembly = built.machine_code.result().assembly
 
     def run(name, *arguments):
         return built.kernel(name).launch([1], [256], arguments, resources=True)

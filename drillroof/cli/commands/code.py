@@ -67,14 +67,8 @@ def _list(entries: list[Entry], as_json: bool) -> None:
         rows = ((view.short_id(entry), entry.drill) for entry in entries)
         say_json({"exercises": [{"id": i, "title": d.title, "level": d.level} for i, d in rows]})
         return
-    show(
-        [
-            Table(
-                [("Exercise", "Title", "Form", "Level", "Par"), *view.exercise_rows(entries)],
-                wraps=1,
-            )
-        ]
-    )
+    heads = ("Exercise", "Title", "Form", "Level", "Par")
+    show([Table([heads, *view.exercise_rows(entries)], wraps=1)])
     say("\nBegin one with `drillroof code EXERCISE`.")
 
 

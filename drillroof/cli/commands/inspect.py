@@ -47,7 +47,8 @@ def _read_values(_: click.Context, __: click.Parameter, given: tuple[str, ...]) 
 
 def _number(text: str) -> float:
     with suppress(ValueError):  # a 64-bit integer would not survive as a float
-        return int({"true": "1", "false": "0"}.get(text, text), 0)
+        if abs(whole := int({"true": "1", "false": "0"}.get(text, text), 0)) <= 2**64:
+            return whole
     value = read_value(text)
     return value if value % 1 else int(value)
 

@@ -3,22 +3,19 @@
 import gc
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from drillroof.bench.child import JobProgress
+from drillroof.chart.picture import save_picture
 from drillroof.cli.options import gpu_option, json_option, plain_option, seed_option
 from drillroof.cli.output import complain, progress_line, report_width, say, say_json, show
 from drillroof.errors import DrillroofError, UsageError
-
-if TYPE_CHECKING:
-    from drillroof.profiles.profile import Profile
-    from drillroof.study.study import Study
-
-_ROW_KEYS = (
-    *("name", "kind", "shapes", "dtype", "calls", "time_s", "flops", "bytes", "counted_by"),
-    *("ceiling", "share_of_roof", "bound", "lost_s", "kernels"),
-)
+from drillroof.files import write_whole
+from drillroof.profiles.profile import Profile, read_profile
+from drillroof.roofs.lookup import find_roof
+from drillroof.views.markdown import as_markdown
+from drillroof.views.profile import USUAL_ROWS, profile_json, report, roofline, row_working
 
 
 @click.command("profile", epilog="Example: drillroof profile trace.json.gz --top 5")
@@ -59,8 +56,6 @@ def command(
 
     PATH is a PyTorch trace, a rocprof-compute folder, or a CSV of rocprofv3 or Nsight Compute.
     """
-    from drillroof.views.profile import USUAL_ROWS, report, row_working
-
     if drill + as_json + bool(row) > 1:
         raise UsageError("--drill, --row and --json each print something else. Give one of them.")
     if output and output.suffix.lower() not in (".svg", ".png", ".md"):
@@ -70,7 +65,7 @@ def command(
         _write(profile, output, top or USUAL_ROWS)
     in_app = not plain and sys.stdin.isatty() and sys.stdout.isatty()
     if as_json:
-        say_json(_figures(profile))
+        say_json(profile_json(profile))
     elif drill:
         _ask(profile, top, seed, in_app=in_app)
     elif row:
@@ -78,10 +73,12 @@ def command(
             raise UsageError(f"There is no row {row}. The last is {len(profile.rows)}.")
         show(row_working(profile, profile.rows[row - 1]))
     elif in_app and not (output or top):
+        from drillroof.cli.stored import study_to_practise
         from drillroof.tui.app import run_app
         from drillroof.tui.screens.profile import ProfilePage
 
-        run_app(_study(), first_page=ProfilePage(profile))
+        with study_to_practise() as study:
+            run_app(study, first_page=ProfilePage(profile))
     else:
         width = report_width()
         show(report(profile, top or USUAL_ROWS, width), width=width)
@@ -89,11 +86,7 @@ def command(
         (complain if as_json else say)(f"Wrote {output}")
 
 
-def _read(path: Path, gpu: str | None) -> "Profile":
-    from drillroof.bench.child import JobProgress
-    from drillroof.profiles.profile import read_profile
-    from drillroof.roofs.lookup import find_roof
-
+def _read(path: Path, gpu: str | None) -> Profile:
     roof = find_roof(gpu) if gpu else None
     gc.disable()  # Reading makes a great many objects and no garbage.
     try:
@@ -105,33 +98,7 @@ def _read(path: Path, gpu: str | None) -> "Profile":
         gc.enable()
 
 
-def _study() -> "Study":
-    from drillroof.cli.stored import study_to_practise
-
-    return click.get_current_context().with_resource(study_to_practise())
-
-
-def _figures(profile: "Profile") -> dict[str, object]:
-    from drillroof.profiles.findings import findings
-
-    return {
-        "source": profile.source,
-        "gpu": profile.roof.name if profile.roof else None,
-        "kernel_time_s": profile.kernel_time_s,
-        "counted_share": profile.counted_share,
-        "idle_share": profile.idle_share,
-        "findings": findings(profile),
-        "notes": profile.notes,
-        "rows": [{key: getattr(row, key) for key in _ROW_KEYS} for row in profile.rows],
-    }
-
-
-def _write(profile: "Profile", path: Path, top: int) -> None:
-    from drillroof.chart.picture import save_picture
-    from drillroof.files import write_whole
-    from drillroof.views.markdown import as_markdown
-    from drillroof.views.profile import report, roofline
-
+def _write(profile: Profile, path: Path, top: int) -> None:
     if path.suffix.lower() == ".md":
         write_whole(path, as_markdown(report(profile, top, width=140)))
     elif chart := roofline(profile, range(top), named=True):
@@ -141,13 +108,14 @@ def _write(profile: "Profile", path: Path, top: int) -> None:
         raise DrillroofError("\n".join((lack, *profile.notes)))
 
 
-def _ask(profile: "Profile", top: int | None, seed: int | None, *, in_app: bool) -> None:
+def _ask(profile: Profile, top: int | None, seed: int | None, *, in_app: bool) -> None:
     from drillroof.cli.plain import practise
+    from drillroof.cli.stored import study_to_practise
     from drillroof.profiles.drills import USUAL_DRILLS, save_drills
     from drillroof.study.sitting import Choices
 
     deck = save_drills(profile, top or USUAL_DRILLS)
-    study = _study()
+    study = click.get_current_context().with_resource(study_to_practise())
     practice = study.chosen(deck.entries, Choices(seed=seed))
     if in_app:
         from drillroof.tui.app import run_app

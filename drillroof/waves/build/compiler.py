@@ -2,7 +2,7 @@
 
 The literal build keeps every access and branch as written, since an optimiser assumes that there
 are no faults and would hide them. The optimised build does what a GPU would, and is counted. The
-machine build gives an AMD card's registers.
+third is for `resources.py`, which takes it on to an AMD card's machine code.
 """
 
 import os
@@ -28,7 +28,7 @@ LANGUAGES: dict[str, Language] = {
     ".cuh": "cuda",
     ".cl": "opencl",
 }
-DEADLINE_S = 30
+_DEADLINE_S = 30
 MOST_ERRORS = 10
 MATRIX = "matrix instructions"
 
@@ -50,12 +50,6 @@ _UNSUPPORTED = {
     r"this_grid|grid_group|cluster": "groups that are wider than a block",
     r"'(cub|hipcub|rocprim|thrust|cutlass|cute|curand\w*|hiprand\w*)'": "this library",
 }
-# Calls to the maths library, which is not in the extra, and which the back end cannot lower.
-_LIBRARY_CALL = re.compile(
-    r"= (?:tail )?call [^@\n]*?((?:<\d+ x )?(?:half|float|double)>?) "
-    r"@(?:_Z\w+|llvm\.(?:a?tan|a(?:sin|cos)|(?:sin|cos|tan)h|pow\.|(?:exp|log|sin|cos)\d*\.\w*f64)[\w.]*)"
-    r"\((<\d+ x \w+>|\w+) (?:[^%,\n]*(%[\w.]+))?.*"
-)
 
 
 def available() -> bool:
@@ -94,9 +88,10 @@ class Compiler:
     ) -> None:
         self.source = KernelSource(text, path)
         # These follow the shipped header, which a macro such as `N` would otherwise break.
-        defines = re.findall(r"(?:^|\n)-D\s*([^=\s]+)(?:=(.*))?", "\n".join(options))
-        self._defines = "".join(f"#define {name} {value or 1}\n" for name, value in defines)
-        self.file, self.language, self.rules = str(path), language, rules
+        macros = re.findall(r"(?:^|\n)-D\s*([^=\s]+)(=.*)?", "\n".join(options))
+        defines = "".join(f"#define {name} {value[1:] if value else 1}\n" for name, value in macros)
+        self._prelude = f'#line 1 "-D"\n{defines}\n#line 1 "<stdin>"\n'
+        self.language, self.rules = language, rules
         # An NVIDIA card borrows the front end of an AMD one whose waves are as wide.
         self._target = rules.architecture if rules.vendor == "amd" else "gfx1100"
         self._flags = (*self._language_flags(), "-w", "-ferror-limit=0", "-emit-llvm")
@@ -120,20 +115,22 @@ class Compiler:
 
     @property
     def _text(self) -> str:
-        return f"{self._defines}#line 1\n{self.source.text}"
+        return self._prelude + self.source.text
 
     def literal(self) -> str:
         """The IR as written. Cuts out what does not compile, so call it before the others."""
         flags = (*self._flags, "-O1", "-g", "-Xclang", "-disable-lifetime-markers")
         flags += (*_readable(_SKIPPED_PASSES),)
         while True:
-            output, log = _clang(flags, self._text)
+            output, log = run_clang(flags, self._text)
             if output:
                 return output
             errors = _errors(log)
             if self.language == "opencl" or not self.source.cut_out(errors):
                 found = [self.source.problem(line, text) for line, _, text in errors]
-                raise SourceError(self.file, found[:MOST_ERRORS] or [(None, log.strip()[:500])])
+                raise SourceError(
+                    self.source.file, found[:MOST_ERRORS] or [(None, log.strip()[:500])]
+                )
 
     def optimised(self) -> str:
         """The IR that is counted. Accesses stay apart, to be merged by the card's own rules."""
@@ -141,27 +138,14 @@ class Compiler:
         flags += [*_readable(""), *_llvm("pick-merged-source-locations", "replexitval=never")]
         if self.rules.vendor == "nvidia":
             flags += _llvm("amdgpu-unroll-runtime-local=false")
-        output, log = _clang((*self._flags, *flags), self._text)
+        output, log = run_clang((*self._flags, *flags), self._text)
         if not output:
-            raise SourceError(self.file, [(None, log.strip()[:500])])
+            raise SourceError(self.source.file, [(None, log.strip()[:500])])
         return output
 
-    def machine_code(self) -> tuple[str, set[str]]:
-        """The assembly, empty if there is none, and the kernels whose library calls it lacks."""
-        ir, _ = _clang((*self._flags, "-O3"), self._text)
-        functions = re.findall(r"^define [^@]*@([^(]+)(.*?)^}", ir, re.MULTILINE | re.DOTALL)
-        left_out = {symbol for symbol, body in functions if _LIBRARY_CALL.search(body)}
-        ir = _LIBRARY_CALL.sub(_stand_in, ir)
-        flags = ("-x", "ir", "-target", "amdgcn-amd-amdhsa", f"-mcpu={self._target}", "-nogpulib")
-        return _clang((*flags, "-O3", "-Xclang", "-disable-llvm-passes"), ir)[0], left_out
-
-
-def _stand_in(call: re.Match[str]) -> str:
-    """One instruction in place of a library call, which still depends on its first argument."""
-    result, given, argument = call[1], call[2], call[3] or "zeroinitializer"
-    if result != given:  # such as `dot`
-        return f"= extractelement {given} {argument}, i32 0"
-    return f"= fmul {result} {argument}, {argument}" if call[3] else f"= freeze {result} poison"
+    def unadapted(self) -> str:
+        """The IR as the card's own compiler would leave it, or nothing if that fails."""
+        return run_clang((*self._flags, "-O3"), self._text)[0]
 
 
 def _llvm(*options: str) -> list[str]:
@@ -190,31 +174,22 @@ def _opencl_type_macros() -> list[str]:
 
 
 @lru_cache(maxsize=256)
-def _clang(flags: tuple[str, ...], text: str) -> tuple[str, str]:
+def run_clang(flags: tuple[str, ...], text: str) -> tuple[str, str]:
     """Clang's output, which is empty if it failed, and its messages."""
-    command = [
-        str(require_clang()),
-        "clang",
-        *flags,
-        "-S",
-        "-fno-caret-diagnostics",
-        "-o",
-        "-",
-        "-",
-    ]
+    command = [str(require_clang()), "clang", *flags, "-S", "-fno-caret-diagnostics"]
     try:
         done = subprocess.run(
-            command,
+            [*command, "-o", "-", "-"],
             input=text,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=DEADLINE_S,
+            timeout=_DEADLINE_S,
             env=os.environ | {"LLVM_DISABLE_CRASH_REPORT": "1", "LLVM_DISABLE_SYMBOLIZATION": "1"},
         )
     except subprocess.TimeoutExpired:
         raise DrillroofError(
-            f"The compiler took over {DEADLINE_S} s. Unroll less, or simplify the templates."
+            f"The compiler took over {_DEADLINE_S} s. Unroll less, or simplify the templates."
         ) from None
     return done.stdout if done.returncode == 0 else "", done.stderr
 

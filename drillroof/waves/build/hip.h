@@ -8,6 +8,10 @@
 #define __managed__ __device__
 #define __forceinline__ inline __attribute__((always_inline))
 #define __noinline__
+// The engine needs every function inlined, and its lines known.
+#define noinline unused
+#define optnone unused
+#define nodebug unused
 #define __grid_constant__
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __launch_bounds__(lanes, ...) __attribute__((amdgpu_flat_work_group_size(1, lanes)))

@@ -4,9 +4,10 @@ import re
 import struct
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 from typing import TypeVar
+from urllib.parse import unquote_to_bytes
 
 _TOKEN = re.compile(r'[%@c]?"[^"]*"|[%@!#]?[-+\w.$]+|\S')
 _FIELD = re.compile(r'(\w+): ("[^"]*"|[^,)]+)')
@@ -21,11 +22,16 @@ CASTS = frozenset(
     {"trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp"}
     | {"ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "addrspacecast"}
 )
+# These name the type of each operand. Any other operation names one type for both.
+_EACH_TYPED = frozenset(
+    {"store", "select", "atomicrmw", "cmpxchg", "extractelement", "insertelement", "fneg"}
+    | {"shufflevector", "extractvalue", "insertvalue", "freeze", "va_arg"}
+)
 
 _T = TypeVar("_T")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class IrType:
     """A number, pointer, vector, array or struct, and its layout in memory."""
 
@@ -37,11 +43,19 @@ class IrType:
     align: int = 1
     offsets: tuple[int, ...] = ()
 
-    @property
+    @cached_property
     def scalar(self) -> "IrType":
         return self.parts[0] if self.kind == "vector" else self
 
-    @property
+    @cached_property
+    def dtype(self) -> str:
+        """NumPy's code for how its numbers are held: integers unsigned, and bfloat16 as float32."""
+        kind, bits, size = self.scalar.kind, self.scalar.bits, self.scalar.size
+        if kind in _FLOAT_BITS:
+            return "f4" if kind == "bfloat" else f"f{size}"
+        return "u8" if kind != "int" else "?" if bits == 1 else f"u{size}"
+
+    @cached_property
     def width_bytes(self) -> int:
         """The bytes that a load or store of it touches, which leaves out padding."""
         return -(-self.scalar.bits // 8) * self.count
@@ -84,6 +98,16 @@ class Instruction:
     place: str = ""  # its debug location
     line: int = 0
 
+    @property
+    def pointer(self) -> str:
+        """Where a load, store or atomic goes."""
+        return self.operands[self.op == "store"]
+
+    @property
+    def accessed_type(self) -> IrType:
+        """What a load, store or atomic moves."""
+        return self.type.parts[0] if self.op == "cmpxchg" else self.type
+
 
 @dataclass(frozen=True, slots=True)
 class IrGlobal:
@@ -96,14 +120,6 @@ class IrGlobal:
     record: str
 
 
-@dataclass(slots=True)
-class IrFunction:
-    """A function's parameters and its basic blocks by label, the entry first."""
-
-    parameters: list[Instruction]
-    blocks: dict[str, list[Instruction]]
-
-
 class IrModule:
     """A compiled file. A function is parsed when it is asked for."""
 
@@ -114,17 +130,19 @@ class IrModule:
         self._types: dict[str, IrType] = {}
         self._globals = dict(re.findall(r'^(@"[^"]*"|@\S+) = (.*)', text, re.MULTILINE))
         self._records = dict(re.findall(r"^(!\d+) = (.*)", text, re.MULTILINE))
+        self.record = cache(self._record)
+        self.functions = set(re.findall(r"^define [^@]*(@[^(]+)", text, re.MULTILINE))
 
     @cached_property
     def kernels(self) -> dict[str, str]:
         """Each kernel's `define` line, by its symbol."""
-        pattern = r"^(define .*\bamdgpu_kernel void @([^(]+)\(.*)"
+        pattern = r'^(define .*\bamdgpu_kernel void @("[^"]*"|[^(]+)\(.*)'
         return {symbol: line for line, symbol in re.findall(pattern, self.text, re.MULTILINE)}
 
-    def record(self, reference: str) -> dict[str, str]:
+    def _record(self, reference: str) -> dict[str, str]:
         """A debug record's fields."""
         found = _FIELD.findall(self._records.get(reference, ""))
-        return {key: value.strip('"') for key, value in found}
+        return {key: plain_text(value) for key, value in found}
 
     def listed(self, reference: str) -> list[str]:
         """The items of a debug list."""
@@ -160,7 +178,8 @@ class IrModule:
         record = self.record(tokens.after("!dbg")).get("var", "")
         return IrGlobal(type_, int(space[1]) if space else 1, "constant" in words, initial, record)
 
-    def function(self, symbol: str) -> IrFunction:
+    def function(self, symbol: str) -> tuple[list[Instruction], dict[str, list[Instruction]]]:
+        """A kernel's parameters, and its basic blocks by label, the entry first."""
         header = self.kernels[symbol]
         start = self.text.index(header) + len(header)
         body = self.text[start : self.text.index("\n}\n", start)]
@@ -172,8 +191,8 @@ class IrModule:
                 block = blocks["%" + label[1]] = []
             elif line and not line.startswith("    #dbg_"):
                 block.append(_Tokens(self, line).instruction())
-        tokens = _Tokens(self, header[header.index("@") :].partition("(")[2])
-        return IrFunction(tokens.until(")", tokens.parameter), blocks)
+        tokens = _Tokens(self, header.partition(f"@{symbol}(")[2])
+        return tokens.until(")", tokens.parameter), blocks
 
 
 class _Tokens:
@@ -214,9 +233,7 @@ class _Tokens:
         while self._peek() and not stop.match(self._peek()):
             words.append(self._take())
             self._at += words[-1] == "align"
-            depth = self._peek() == "("
-            self._at += depth
-            nesting = int(depth)
+            nesting = int(self._accept("("))
             while nesting:
                 nesting += {"(": 1, ")": -1}.get(self._take(), 0)
         return words
@@ -288,26 +305,32 @@ class _Tokens:
             self._take()
             return Instruction("aggregate", type_, self.until(")", self._operand) * type_.count)
         if token.isalpha() and token not in ("true", "false"):
-            while self._take() != "(":
-                pass
+            while self._peek() != "(":  # flags, of which `inrange` has brackets of its own
+                self._at += 6 if self._peek() == "inrange" else 1
+            self._take()
             expression = self._operation(token)
             self._take()
             return expression
         return Instruction("literal", type_, value=_literal(token, type_))
 
     def instruction(self) -> Instruction:
-        name = self._take() if self._tokens[1] == "=" else ""
+        """The line's instruction. One that cannot be read is `unknown`, to be refused."""
+        name = self._take() if self._tokens[1:2] == ["="] else ""
         self._accept("=")
         op = self._take()
-        found = self._operation(self._take() if op in ("tail", "notail", "musttail") else op)
+        try:
+            found = self._operation(self._take() if op in ("tail", "notail", "musttail") else op)
+            found.align = 1 if found.op == "call" else int(self.after("align") or 1)
+        except (ArithmeticError, LookupError, TypeError, ValueError):
+            found = Instruction("unknown", VOID, words=[op])
         found.name, found.place = name, self.after("!dbg")
-        if found.op != "call":
-            found.align = int(self.after("align") or 1)
         return found
 
     def _operation(self, op: str) -> Instruction:
         if op in ("ret", "unreachable", "fence"):
             return Instruction(op, VOID, words=self._tokens[self._at :])
+        if op in ("indirectbr", "callbr", "invoke"):
+            raise ValueError(op)
         if op in ("br", "switch"):
             return self._branch(op)
         words = self.words()
@@ -317,7 +340,7 @@ class _Tokens:
             return found
         if op in ("alloca", "load"):
             type_ = self.type()
-            counted = self._accept(",") and _TYPE_START.match(self._peek())
+            counted = self._accept(",") and (op == "load" or _TYPE_START.match(self._peek()))
             return Instruction(op, type_, [self._operand()] if counted else [], words=words)
         typed = self._operands_of(op)
         found = Instruction(op, typed[0][0], [name for _, name in typed], words=words)
@@ -331,7 +354,6 @@ class _Tokens:
         return found
 
     def _operands_of(self, op: str) -> list[tuple[IrType, str]]:
-        """A binary operation names its type once, and anything else names each operand's."""
         if op in CASTS or op in _EACH_TYPED or self._tokens[self._at - 1] == "(":
             return self._operands()
         type_, first = self._typed()
@@ -379,9 +401,9 @@ class _Tokens:
             constant = self._module.constants.get(name)
             fixed = constant.value if constant and constant.op == "literal" else None
             if depth and type_.kind == "struct":
-                assert isinstance(fixed, int)
-                found.numbers[0] += type_.offsets[fixed]
-                type_ = type_.parts[fixed]
+                member = int(self._module.constants[name].value)
+                found.numbers[0] += type_.offsets[member]
+                type_ = type_.parts[member]
                 continue
             type_ = type_.parts[0] if depth else type_
             if isinstance(fixed, int):
@@ -390,12 +412,6 @@ class _Tokens:
                 found.operands.append(name)
                 found.numbers.append(type_.size)
         return found
-
-
-_EACH_TYPED = frozenset(
-    {"store", "select", "atomicrmw", "cmpxchg", "extractelement", "insertelement", "fneg"}
-    | {"shufflevector", "extractvalue", "insertvalue", "freeze", "va_arg"}
-)
 
 
 def _result_type(found: Instruction, types: list[IrType]) -> IrType:
@@ -420,7 +436,7 @@ def _result_type(found: Instruction, types: list[IrType]) -> IrType:
 
 def _literal(token: str, type_: IrType) -> float | bytes:
     if token[:2] == 'c"':
-        return re.sub(r"\\(\\|..)", _unescape, token[2:-1]).encode("latin-1")
+        return _unescaped(token[2:-1])
     if type_.kind == "int":
         return int({"true": "1", "false": "0"}.get(token, token))
     if not token.startswith("0x"):
@@ -430,5 +446,12 @@ def _literal(token: str, type_: IrType) -> float | bytes:
     return float(struct.unpack(code, bytes.fromhex(digits))[0])
 
 
-def _unescape(escape: re.Match[str]) -> str:
-    return "\\" if escape[1] == "\\" else chr(int(escape[1], 16))
+def plain_text(quoted: str) -> str:
+    """A name as the source spells it."""
+    text = quoted.strip('"')
+    return _unescaped(text).decode(errors="replace") if "\\" in text else text
+
+
+def _unescaped(text: str) -> bytes:
+    """The IR writes a backslash twice, and any unusual byte as a backslash and two hex digits."""
+    return unquote_to_bytes(text.replace("%", "%25").replace("\\\\", "%5C").replace("\\", "%"))

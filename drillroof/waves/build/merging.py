@@ -10,10 +10,8 @@ from functools import cache
 from math import gcd
 
 from drillroof.waves.build.ir import Instruction
-from drillroof.waves.build.routine import ACCESSES, ANYWHERE, Routine, pointer_of
+from drillroof.waves.build.routine import ACCESSES, ANYWHERE, WIDEST_BYTES, Routine
 from drillroof.waves.rules import CardRules
-
-_WIDEST_BYTES = 16
 
 Terms = frozenset[tuple[str, int]]  # values, each with what it is multiplied by
 Requests = dict[Instruction, list[tuple[int, int]]]  # each an offset from the access, and a width
@@ -45,8 +43,8 @@ def _chains(body: list[Instruction], addresses: "_Addresses") -> list[_Chain]:
     for found in body:
         if found.op == "fence":
             growing = {}
-        elif found.op in ACCESSES:
-            terms, offset = addresses.linear(pointer_of(found))
+        elif found.op in ACCESSES and not addresses.is_private(found):
+            terms, offset = addresses.linear(found.pointer)
             alone = found.op not in ("load", "store") or {"volatile", "atomic"} & {*found.words}
             growing = {
                 key: chain
@@ -78,7 +76,7 @@ def _cover(
     for at in sorted(owner):
         if at < end:
             continue
-        align = _WIDEST_BYTES if any_alignment else max(gcd(a, at - start) for start, a in proven)
+        align = WIDEST_BYTES if any_alignment else max(gcd(a, at - start) for start, a in proven)
         width = next(
             width
             for width in widths
@@ -94,7 +92,7 @@ def _cover(
 
 
 def _width(access: Instruction) -> int:
-    return (access.type.parts[0] if access.op == "cmpxchg" else access.type).width_bytes
+    return access.accessed_type.width_bytes
 
 
 class _Addresses:
@@ -106,15 +104,19 @@ class _Addresses:
         self._multiples: dict[str, int] = {}
 
     def is_shared(self, access: Instruction) -> bool:
-        origins = [self._values.get(name) for name in self._routine.origins(pointer_of(access))]
+        origins = [self._values.get(name) for name in self._routine.origins(access.pointer)]
         return all(origin and origin.type.bits == 32 for origin in origins)
 
+    def is_private(self, access: Instruction) -> bool:
+        origins = map(self._values.get, self._routine.origins(access.pointer))
+        return all(origin and origin.op == "alloca" for origin in origins)
+
     def may_overlap(self, access: Instruction, chain: _Chain) -> bool:
-        terms, offset = self.linear(pointer_of(access))
+        terms, offset = self.linear(access.pointer)
         if terms == chain.terms:
             return any(-_width(access) < offset - at < _width(a) for at, a in chain.members)
         pair = (access, chain.members[0][1])
-        ours, theirs = (self._routine.origins(pointer_of(found)) for found in pair)
+        ours, theirs = (self._routine.origins(found.pointer) for found in pair)
         if ANYWHERE in ours | theirs or ours & theirs:
             return True
         return all(any(map(self._may_alias, origins)) for origins in (ours, theirs))
@@ -155,10 +157,8 @@ class _Addresses:
                 signed = found.op == "sext" or "nneg" in found.words
                 return [(operands[0], 1, "nsw" if signed else "nuw")], 0
             case "add" | "sub" | "or" if "disjoint" in found.words or (exact and found.op != "or"):
-                return [
-                    (operands[0], 1, needs),
-                    (operands[1], 1 - 2 * (found.op == "sub"), needs),
-                ], 0
+                sign = -1 if found.op == "sub" else 1
+                return [(operands[0], 1, needs), (operands[1], sign, needs)], 0
             case "shl" | "mul" if exact and by is not None:
                 return [(operands[0], 1 << by if found.op == "shl" else by, needs)], 0
         return [], 0
@@ -166,8 +166,8 @@ class _Addresses:
     def multiple(self, name: str) -> int:
         """A power of two, up to the widest access, that surely divides a value."""
         if name not in self._multiples:
-            self._multiples[name] = _WIDEST_BYTES  # a loop's own variable proves nothing against it
-            self._multiples[name] = gcd(self._multiple(self._values[name]), _WIDEST_BYTES)
+            self._multiples[name] = WIDEST_BYTES  # a loop's own variable proves nothing against it
+            self._multiples[name] = gcd(self._multiple(self._values[name]), WIDEST_BYTES)
         return self._multiples[name]
 
     def _multiple(self, found: Instruction) -> int:
@@ -181,4 +181,4 @@ class _Addresses:
             terms, offset = self.linear(found.name)
             return gcd(offset, *(self.multiple(name) * times for name, times in terms))
         constant = self._constant(found.name)
-        return constant if constant is not None else _WIDEST_BYTES if found.op == "global" else 1
+        return constant if constant is not None else WIDEST_BYTES if found.op == "global" else 1

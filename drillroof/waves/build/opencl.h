@@ -14,6 +14,10 @@ __VECTORS(char) __VECTORS(uchar) __VECTORS(short) __VECTORS(ushort) __VECTORS(in
 __VECTORS(long) __VECTORS(ulong) __VECTORS(half) __VECTORS(float) __VECTORS(double)
 #define __CAST(x, T) ((T)(x))
 #define __INLINE static inline __attribute__((always_inline))
+// The engine needs every function inlined, and its lines known.
+#define noinline unused
+#define optnone unused
+#define nodebug unused
 
 #define NULL ((void*)0)
 #define INFINITY __builtin_inff()

@@ -11,8 +11,9 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from math import gcd, inf
 
-from drillroof.waves.build.ir import POINTER, VOID, Instruction, IrModule, number, vector
-from drillroof.waves.build.source import KernelSource
+from drillroof.waves.build.compiler import Compiler, refusal
+from drillroof.waves.build.ir import POINTER, VOID, Instruction, IrModule, IrType, number, vector
+from drillroof.waves.results import SourceError
 
 ANYWHERE = "?"  # the origin of a pointer that was read from memory
 ACCESSES = ("load", "store", "atomicrmw", "cmpxchg")
@@ -20,8 +21,9 @@ _NO_EFFECT = re.compile(
     r"@llvm\.(lifetime|assume|experimental\.noalias|invariant|prefetch|sideeffect|donothing|stackrestore"
     r"|amdgcn\.(sched|iglp|s\.waitcnt|s\.setprio|s\.sleep|s\.nop))"
 )
-_WIDEST_BYTES = 16
-_LONGEST_COPY_BYTES = 65536
+_BUILT_IN = re.compile(r"@(llvm\.|_Z\d+__library_|__block_count$)")
+WIDEST_BYTES = 16  # of one lane's load or store
+_LONGEST_COPY_BYTES = 2**17
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,10 +59,9 @@ class BasicBlock:
 class Routine:
     """One kernel of one build, ready to run."""
 
-    def __init__(self, module: IrModule, symbol: str, source: KernelSource) -> None:
-        self.module, self._source = module, source
-        function = module.function(symbol)
-        self.parameters = function.parameters
+    def __init__(self, module: IrModule, symbol: str, compiler: Compiler) -> None:
+        self.module, self._source, self._language = module, compiler.source, compiler.language
+        self.parameters, bodies = module.function(symbol)
         self._line_of = cache(self._find_line)
         self.origins = cache(self._find_origins)
         self._phis: dict[str, list[Instruction]] = {}
@@ -68,7 +69,7 @@ class Routine:
         self.values = {parameter.name: parameter for parameter in self.parameters}
         blocks = {
             label: block
-            for original, body in function.blocks.items()
+            for original, body in bodies.items()
             for label, block in self._split(original, body)
         }
         self.values |= module.constants
@@ -79,15 +80,26 @@ class Routine:
             self.used.update(block.last.operands, *(edge.values for edge in block.edges))
         self._mark_loops_and_returns()
 
+    def error(self, line: int | None, message: str) -> SourceError:
+        return SourceError(self._source.file, [(line, message)])
+
+    def is_built_in(self, callee: str) -> bool:
+        """Whether a function is the compiler's or the library's. A file may have its own `dot`."""
+        is_library = self._language == "opencl" and callee.startswith("@_Z")
+        return callee not in self.module.functions and bool(is_library or _BUILT_IN.match(callee))
+
+    def types_of(self, found: Instruction) -> list[IrType]:
+        """The types of an instruction's operands."""
+        return [self.values[name].type for name in found.operands]
+
     def _find_origins(self, pointer: str) -> frozenset[str]:
         """The parameters, globals and private arrays that a pointer may lead into."""
         found, seen, pending = set(), {pointer}, [pointer]
         while pending:
             value = self.values[pending.pop()]
             operands = {"getelementptr": value.operands[:1], "select": value.operands[1:]}
-            if value.op in ("parameter", "global", "alloca") or "implicitarg" in "".join(
-                value.words
-            ):
+            is_launch_sizes = "implicitarg" in "".join(value.words)
+            if value.op in ("parameter", "global", "alloca") or is_launch_sizes:
                 found |= {value.name} if value.type.kind == "ptr" or value.op == "alloca" else set()
             elif value.op in (*ACCESSES, "call"):
                 found |= {ANYWHERE} if value.type.scalar.kind == "ptr" else set()
@@ -119,6 +131,8 @@ class Routine:
             # The optimiser takes the line off what it moves, but often leaves it on an operand.
             near = (self.values[name].line for name in found.operands[::-1] if name in self.values)
             found.line = line = self._line_of(found.place) or next(filter(None, near), line)
+            if found.op == "unknown":
+                raise self.error(line, refusal(f'the instruction "{found.words[0]}"'))
             callee = found.words[0] if found.op == "call" else ""
             self.values[found.name] = found
             if callee == "@llvm.amdgcn.s.barrier":
@@ -151,8 +165,8 @@ class Routine:
             to.append(found)
             return found.name
 
-        for at in range(0, size, _WIDEST_BYTES):
-            count = min(_WIDEST_BYTES, size - at) // word
+        for at in range(0, size, WIDEST_BYTES):
+            count = min(WIDEST_BYTES, size - at) // word
             type_ = vector(number("int", 8 * word), count)
             if fills:
                 bytes_ = vector(number("int", 8), count * word)
@@ -236,10 +250,6 @@ class Routine:
         if found.op == "load":
             return "volatile" in found.words or "atomic" in found.words
         return found.op in ("atomicrmw", "cmpxchg") and found.name in self.used
-
-
-def pointer_of(access: Instruction) -> str:
-    return access.operands[access.op == "store"]
 
 
 def _reverse_post_order(successors: dict[str, list[str]]) -> dict[str, int]:

@@ -13,9 +13,11 @@ from pathlib import Path
 from drillroof.headers import with_headers
 
 _INCLUDE = re.compile(r'^\s*#\s*include\s*(?:"[^"]+"|<[^>]+>)')
+# A `#pragma once` would put a guard ahead of the first line, and a `#line` would renumber them.
+_UNWANTED = re.compile(r"^[ \t]*#[ \t]*(pragma once|line\b.*|\d.*)", re.MULTILINE)
 _LINE_MARK = re.compile(r'^#line (\d+) "(.*)"\n', re.MULTILINE)
 _NOT_CODE = re.compile(
-    r"//(?:\\\n|.)*|/\*(?s:.*?)\*/|^[ \t]*#(?:\\\n|/\*(?s:.*?)\*/|.)*"
+    r"//(?:\\\n|.)*+|/\*(?s:.*?)(?:\*/|\Z)|^[ \t]*#(?:\\\n|/\*(?s:.*?)(?:\*/|\Z)|.)*+"
     r"""|(?P<text>R"(?P<tag>\w*)\((?s:.*?)\)(?P=tag)"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n]){1,4}')""",
     re.MULTILINE,
 )
@@ -57,19 +59,21 @@ class KernelSource:
     def __init__(self, text: str, path: Path) -> None:
         # For each line: the user's line, and the place in a header if it came from one.
         self._origins: list[tuple[int, str]] = []
-        self.text = ""
+        self.file = str(path)
         self.cut: list[Declaration] = []
-        # A `#pragma once` would put a guard round the whole file, ahead of its first line.
-        _, *marked = _LINE_MARK.split(with_headers(path, (), text.replace("#pragma once", ""))[0])
-        pieces = [*zip(map(int, marked[::3]), marked[1::3], marked[2::3], strict=True)]
-        own = pieces[0][1]
-        for at, (first, name, piece) in enumerate(pieces):
-            # The user's file resumes on the line that included the header.
-            included_at = next((number for number, file, _ in pieces[at:] if file == own), 0)
-            for number, line in enumerate(piece.removesuffix("\n").split("\n"), first):
-                place = (number, "") if name == own else (included_at, f"{name}:{number}")
-                self._origins.append(place)
-                self.text += _INCLUDE.sub("", line) + "\n"
+        whole = with_headers(path, (), _UNWANTED.sub("", text))[0]
+        _, *marked = _LINE_MARK.split(whole)
+        lines, included_at = [], 0
+        # From the end, since the user's file resumes on the line that included a header.
+        for at in reversed(range(0, len(marked), 3)):
+            first, name, piece = int(marked[at]), marked[at + 1], marked[at + 2]
+            is_own = name == marked[1]
+            included_at = first if is_own else included_at
+            for number, line in reversed([*enumerate(piece.removesuffix("\n").split("\n"), first)]):
+                self._origins.append((number, "") if is_own else (included_at, f"{name}:{number}"))
+                lines.append(_UNWANTED.sub("", _INCLUDE.sub("", line)) + "\n")
+        self._origins.reverse()
+        self.text = "".join(reversed(lines))
 
     def own_line(self, line: int) -> int | None:
         """The user's line for one of clang's, if it is not a header's."""

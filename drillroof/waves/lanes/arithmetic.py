@@ -1,7 +1,7 @@
 """What each instruction computes, for many lanes at once.
 
 A value's last axis is its lanes, and has length 1 if they all agree. A vector has an axis before
-that, and a struct is a tuple. Integers and pointers are held unsigned, and bfloat16 as float32.
+that, and a struct is a tuple. `IrType.dtype` says how its numbers are held.
 """
 
 import math
@@ -19,7 +19,8 @@ Array = NDArray[Any]
 Value = Any  # an Array, or a tuple of values
 Operation = Callable[..., Value]
 
-_FLOATS = {"half": "f2", "bfloat": "f4", "float": "f4", "double": "f8"}
+_FLOATS = {"half", "bfloat", "float", "double"}
+_SIGNED_TYPES = {size: np.dtype(f"i{size}") for size in (1, 2, 4, 8)}
 _WRAPPING: dict[str, Operation] = {
     "add": np.add,
     "sub": np.subtract,
@@ -121,13 +122,7 @@ _FREE: dict[str, Operation] = {
     "step": lambda edge, x: x >= edge,
 }
 _TAKE_AN_INTEGER = ("ldexp", "powi", "pown")
-
-
-def dtype_of(type_: IrType) -> np.dtype[Any]:
-    scalar = type_.scalar
-    if scalar.kind == "int":
-        return np.dtype(bool if scalar.bits == 1 else f"u{scalar.size}")
-    return np.dtype(_FLOATS.get(scalar.kind, "u8"))
+_HALVES = (1, 2, 4, 8, 16, 32)  # the shifts that spread a bit over all below it
 
 
 def fitted(value: Array, type_: IrType) -> Array:
@@ -135,17 +130,22 @@ def fitted(value: Array, type_: IrType) -> Array:
     kind, bits = type_.scalar.kind, type_.scalar.bits
     if kind == "int" and bits == 1 and value.dtype != bool:
         value = value & 1
-    value = value.astype(dtype_of(type_), copy=False)
+    value = value.astype(type_.dtype, copy=False)
     if kind == "bfloat":
-        raw = value.view("u4")
-        rounded = ((raw + 0x7FFF + (raw >> 16 & 1)) & 0xFFFF0000).view("f4")
-        return np.where(np.isnan(value), np.float32("nan"), rounded)
+        return rounded_to_bfloat(value)
     return value & (1 << bits) - 1 if kind == "int" and 1 < bits < 8 * value.itemsize else value
 
 
+def rounded_to_bfloat(value: Array) -> Array:
+    """Each float32 as the nearest bfloat16, or the even one of two."""
+    raw = value.view("u4")
+    rounded = ((raw + 0x7FFF + (raw >> 16 & 1)) & 0xFFFF0000).view("f4")
+    return np.where(np.isnan(value), np.float32("nan"), rounded)
+
+
 def signed(value: Array, bits: int | None = None) -> Array:
-    spare = 8 * value.itemsize - (bits or 8 * value.itemsize)
-    raw = value.view(f"i{value.itemsize}")
+    raw = value.view(_SIGNED_TYPES[value.itemsize])
+    spare = bits and 8 * value.itemsize - bits
     return raw << spare >> spare if spare else raw
 
 
@@ -168,7 +168,7 @@ def from_words(words: Array, type_: IrType) -> Array:
     raw = words if type_.kind == "vector" else words[0]
     if scalar.kind == "bfloat":
         return (raw.astype("u4") << 16).view("f4")
-    return raw.view(dtype_of(type_)) if scalar.kind in _FLOATS else fitted(raw, type_)
+    return raw.view(type_.dtype) if scalar.kind in _FLOATS else fitted(raw, type_)
 
 
 def name_of(found: Instruction) -> str:
@@ -231,9 +231,6 @@ def _integer(name: str, type_: IrType, operand: IrType) -> Operation | None:
     if plain is None or (isinstance(plain, np.ufunc) and bits in (1, 8, 16, 32, 64)):
         return plain
     return lambda *values: fitted(plain(*values), type_)
-
-
-_HALVES = (1, 2, 4, 8, 16, 32)
 
 
 def _saturated(value: Array, dtype: np.dtype[Any]) -> Array:
@@ -307,7 +304,7 @@ def _structural(found: Instruction, name: str, types: list[IrType]) -> Operation
 def _zero(type_: IrType) -> Value:
     if type_.kind in ("struct", "array"):
         return tuple(map(_zero, type_.parts)) * type_.count
-    return np.zeros((type_.count, 1) if type_.kind == "vector" else 1, dtype_of(type_))
+    return np.zeros((type_.count, 1) if type_.kind == "vector" else 1, type_.dtype)
 
 
 def _literal(value: float | bytes, type_: IrType) -> Value:
@@ -323,10 +320,10 @@ def _stacked(parts: tuple[Array, ...]) -> Array:
 
 
 def _address(base: Array, indices: tuple[Array, ...], numbers: list[int]) -> Array:
-    address = base.view("i8") + numbers[0] if numbers[0] else base.view("i8")
+    address = base.view(np.int64) + numbers[0] if numbers[0] else base.view(np.int64)
     for index, stride in zip(indices, numbers[1:], strict=True):
-        address = address + np.multiply(signed(index), stride, dtype="i8")
-    return address.view("u8")
+        address = address + signed(index).astype(np.int64, copy=False) * stride
+    return address.view(np.uint64)
 
 
 def _select(chosen: Array, a: Value, b: Value) -> Value:

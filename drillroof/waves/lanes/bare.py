@@ -12,6 +12,7 @@ from drillroof.waves.rules import CardRules
 
 _DEFAULT_FLOAT = 1.5
 _MOST_SEEDED_INTEGER = 256
+_LARGEST_ELEMENT_BYTES = 2**18
 
 
 def run_bare(launch: BareLaunch, text: str, rules: CardRules) -> Inspection:
@@ -51,6 +52,11 @@ def _argument(parameter: KernelParameter, values: Mapping[str, float], below: in
         raise DrillroofError(
             f"{parameter.name} points to pointers, which cannot be made up. "
             "Pass each buffer as an argument of its own."
+        )
+    if parameter.element_bytes > _LARGEST_ELEMENT_BYTES:
+        raise DrillroofError(
+            f"{parameter.name} points to elements of over {_LARGEST_ELEMENT_BYTES >> 10} KiB, "
+            "which cannot be made up. Pass a pointer to plain numbers."
         )
     if value is None:
         return Seeded(None, below) if parameter.kind == "buffer" else None

@@ -1,19 +1,25 @@
-"""Runs a batch of whole blocks to its end: branches, loops, barriers and the lanes' values."""
+"""Runs a launch, a batch of whole blocks at a time: its branches, loops and barriers."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
 from drillroof.waves.build.routine import BasicBlock, Edge, Loop, Routine
-from drillroof.waves.lanes.arithmetic import Array, Value
+from drillroof.waves.lanes.arithmetic import Array
 from drillroof.waves.lanes.checker import FaultChecker
 from drillroof.waves.lanes.counter import LaneCounter
 from drillroof.waves.lanes.grid import LaneGroup
-from drillroof.waves.lanes.steps import BoundBlock
+from drillroof.waves.lanes.loading import LoadedRoutine
+from drillroof.waves.lanes.memory import LaneMemory
+from drillroof.waves.lanes.registers import Registers, of_lanes
+from drillroof.waves.lanes.steps import bind
 from drillroof.waves.results import KernelFault
 
+BATCH_SLOTS = 16_384  # few enough for a batch's values to stay in cache
+_CONTENDED_BATCH_SLOTS = 256  # n lanes that compare and swap one word take n trips each
+_BATCH_BYTES = 2**24  # of shared and private memory
 # A loop is endless past `MOST_TRIPS`. The loops inside it count too, once it has made
 # `MOST_OUTER_TRIPS` of its own: else a nest would take too long to reach the limit.
 MOST_TRIPS = 65_536
@@ -32,21 +38,54 @@ class LoneThreadError(Exception):
     """Ends a launch in which one thread loops alone for too long. Its argument is the line."""
 
 
-@dataclass(slots=True)
 class Machine:
-    """What every batch of a launch shares."""
+    """Runs a routine over a launch's grid, for a checker or for a counter.
 
-    routine: Routine
-    blocks: list[BoundBlock]
-    fixed: Mapping[str, Value]  # constants and arguments
-    checker: FaultChecker | None
-    counter: LaneCounter | None
-    early_returns: dict[int, KernelFault]  # by line: barriers that lanes left before
-    most_trips: int | None = None  # in place of `MOST_TRIPS`, where the work is known to be small
-    most_lone_trips: int | None = None  # of all loops together, made by one thread alone
-    # Runs only the branches, if they depend on nothing that the kernel writes. However heavy a
-    # loop's body is, this soon tells whether it ends. It is used once.
-    skeleton: "Machine | None" = None
+    A loop is endless past `most_trips`. `most_lone_trips` limits those that one thread makes alone.
+    """
+
+    def __init__(
+        self,
+        loaded: LoadedRoutine,
+        checker: FaultChecker | None = None,
+        counter: LaneCounter | None = None,
+        most_trips: int | None = None,
+        most_lone_trips: int | None = None,
+        skeleton: Routine | None = None,
+    ) -> None:
+        self.loaded, self.routine = loaded, skeleton or loaded.routine
+        self.checker, self.counter = checker, counter
+        self.most_trips, self.most_lone_trips = most_trips or MOST_TRIPS, most_lone_trips
+        self._memory = LaneMemory(self.routine, loaded.regions, checker, counter)
+        self.blocks = bind(self.routine, self._memory, loaded.fixed)
+        self._may_look_ahead = checker is not None
+
+    def run(self) -> None:
+        loaded, grid = self.loaded, self.loaded.grid
+        contended = any(found.op == "cmpxchg" for found in self.routine.instructions)
+        block_bytes = loaded.bytes_in("shared") + loaded.bytes_in("private") * grid.block_slots
+        slots = _CONTENDED_BATCH_SLOTS if contended else BATCH_SLOTS
+        step = max(1, min(slots // grid.block_slots, _BATCH_BYTES // max(block_bytes, 1)))
+        for first in range(0, prod(grid.blocks), step):
+            count = min(step, prod(grid.blocks) - first)
+            for region in self._memory.regions:
+                region.renew(count, count * grid.block_slots)
+            if self.checker:
+                self.checker.next_batch()
+            with np.errstate(all="ignore"):
+                _Batch(self, grid.whole_blocks(first, count)).run()
+
+    def look_ahead(self, block: int) -> None:
+        """Run one block's branches alone, once, if they depend on nothing that the kernel writes.
+
+        However heavy a loop's body is, this soon tells whether it ends.
+        """
+        if self._may_look_ahead:
+            self._may_look_ahead, skeleton = False, self.routine.skeleton()
+            if all(map(self._memory.never_changes, skeleton.instructions)):
+                limits = self.most_trips, self.most_lone_trips
+                machine = Machine(self.loaded, None, None, *limits, skeleton)
+                _Batch(machine, self.loaded.grid.whole_blocks(block, 1)).run()
 
 
 @dataclass(slots=True)
@@ -60,62 +99,7 @@ class _Trips:
     stalled: int = 0
 
 
-class _Registers(dict[str, Value]):
-    """The running group's values. The rest lie in a file that has an element for each slot."""
-
-    def __init__(self, fixed: Mapping[str, Value], slot_count: int) -> None:
-        self._file, self._slot_count = dict(fixed), slot_count
-        self._owned: set[str] = set()  # arrays in the file that nothing else refers to
-        self._slots: Array | None = None
-        self.changed: set[str] = set()
-
-    def __missing__(self, name: str) -> Value:
-        value = self[name] = _chosen(self._file[name], self._slots)
-        return value
-
-    def take_up(self, slots: Array) -> None:
-        self.clear()
-        self._slots = None if len(slots) == self._slot_count else slots
-        if self._slots is None:
-            self._owned.clear()
-
-    def put_down(self, slots: Array, everyone: bool) -> None:
-        for name in self.changed:
-            self.put(name, self[name], slots, everyone)
-        self.changed.clear()
-
-    def put(self, name: str, value: Value, slots: Array, everyone: bool = False) -> None:
-        """Write some lanes' value to the file. If they are `everyone`, no other lane needs one."""
-        self._file[name] = self._merged(name, self._file.get(name), value, slots, everyone)
-
-    def _merged(self, name: str, old: Value, new: Value, slots: Array, everyone: bool) -> Value:
-        if isinstance(new, tuple):
-            return tuple(
-                self._merged(f"{name} {at}", old and old[at], part, slots, everyone)
-                for at, part in enumerate(new)
-            )
-        uniform = new.shape[-1] == 1
-        if len(slots) == self._slot_count or (uniform and (everyone or old is None)):
-            self._owned.discard(name)
-            return new
-        if uniform and old.shape[-1] == 1 and old.tobytes() == new.tobytes():
-            return old
-        if name not in self._owned:
-            whole = np.zeros((*new.shape[:-1], self._slot_count), new.dtype)
-            whole[...] = 0 if old is None else old
-            old = whole
-            self._owned.add(name)
-        old[..., slots] = new
-        return old
-
-
-def _chosen(value: Value, lanes: Array | None) -> Value:
-    if isinstance(value, tuple):
-        return tuple(_chosen(part, lanes) for part in value)
-    return value if lanes is None or value.shape[-1] == 1 else value.take(lanes, axis=-1)
-
-
-class Batch:
+class _Batch:
     """Some blocks of a launch, run together."""
 
     def __init__(self, machine: Machine, everyone: LaneGroup) -> None:
@@ -123,7 +107,7 @@ class Batch:
         self._alive = np.bincount(everyone.blocks)
         self._alive_count = len(everyone)
         slot_count = len(self._alive) * everyone.grid.block_slots
-        self._registers = _Registers(machine.fixed, slot_count)
+        self._registers = Registers(machine.loaded.fixed, slot_count)
         self._returned = np.zeros(slot_count, bool)
         self._waiting: dict[int, list[Array]] = defaultdict(list, {0: [everyone.slots]})
         self._polling: dict[int, list[Array]] = defaultdict(list)
@@ -208,7 +192,7 @@ class Batch:
         for (edge, lanes), values in zip(ways, moves, strict=True):
             slots = group.slots[lanes]
             for phi, value in zip(edge.phis, values, strict=True):
-                self._registers.put(phi, _chosen(value, lanes), slots)
+                self._registers.put(phi, of_lanes(value, lanes), slots)
             self._waiting[edge.position].append(slots)
         return None
 
@@ -246,13 +230,13 @@ class Batch:
             if self._lone_trips == self._machine.most_lone_trips:
                 raise LoneThreadError(loop.line)
         total = self._all_trips - trips.all_at_entry
-        most = self._machine.most_trips or MOST_TRIPS
+        most = self._machine.most_trips
         if total > most and trips.own > most * MOST_OUTER_TRIPS / MOST_TRIPS:
             raise EndlessLoopError(self._endless(loop, trips.own, most))
         if trips.own == MOST_OUTER_TRIPS:
             self._long_loop = range(loop.first, loop.last)
         if trips.own == _TRIPS_BEFORE_LOOKING_AHEAD:
-            self._look_ahead()
+            self._machine.look_ahead(int(group.in_grid[0]) // group.grid.block_slots)
         if trips.stalled >= _TRIPS_BEFORE_YIELD and self._waiting:
             trips.stalled = 0
             return self._wait(self._polling[loop.first])
@@ -265,13 +249,6 @@ class Batch:
                 self._held = (loop, group.slots[scouts:], self._all_trips, trips.own)
                 return None
         return self._wait(self._waiting[loop.first]) if loop.first in self._waiting else loop.first
-
-    def _look_ahead(self) -> None:
-        skeleton, self._machine.skeleton = self._machine.skeleton, None
-        if skeleton:
-            grid = self._group.grid
-            first_slot = int(self._group.in_grid[0]) // grid.block_slots * grid.block_slots
-            Batch(skeleton, LaneGroup(grid, first_slot, np.arange(grid.block_lanes))).run()
 
     def _endless(self, loop: Loop, trips: int, most: int) -> KernelFault:
         grid, slot = self._group.grid, self._group.in_grid[0]
@@ -323,4 +300,4 @@ class Batch:
         if elsewhere.any():
             checker.report(fault)
         else:
-            self._machine.early_returns.setdefault(line, fault)
+            checker.early_returns.setdefault(line, fault)

@@ -20,7 +20,7 @@ from drillroof.waves.lanes.grid import LaneGroup, LaunchGrid
 from drillroof.waves.lanes.regions import Region, grown
 from drillroof.waves.results import FaultKind, KernelFault
 
-MOST_FAULTS = 20
+_MOST_FAULTS = 20
 _SLOT_BITS = 28
 _SLOT = (1 << _SLOT_BITS) - 1
 _MOST_PENDING_CELLS = 2**22
@@ -50,7 +50,7 @@ class _Shadow:
         self.storers = [resized(stamps) for stamps in self.storers]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Touch:
     """One instruction's access to one region: `cells` has a row for each word, a column a lane."""
 
@@ -69,9 +69,10 @@ class FaultChecker:
         # stands in, which spoils a sum or a maximum that uses it.
         self.idle_word = 0x7E000000 if vendor == "nvidia" else 0
         self.idle_shuffle_line = 0  # of the first such shuffle
+        self.early_returns: dict[int, KernelFault] = {}  # by line: barriers that lanes left before
         self.faults: dict[tuple[FaultKind, int], KernelFault] = {}
         self.in_a_hurry = False  # in a long loop, which has shown its races by now
-        self._grid = grid
+        self._grid, self._vendor = grid, vendor
         self._events = [Instruction("none", VOID)]
         self._shadows: dict[Region, _Shadow] = {}
         blocks = prod(grid.blocks)
@@ -83,8 +84,22 @@ class FaultChecker:
         mirrored = self.faults.get((fault.kind, fault.other_line or 0))
         if mirrored and mirrored.other_line == fault.line:
             return
-        if len(self.faults) < MOST_FAULTS or fault.kind == "endless":
+        if len(self.faults) < _MOST_FAULTS or fault.kind == "endless":
             self.faults.setdefault((fault.kind, fault.line), fault)
+
+    def findings(self, is_opencl: bool) -> tuple[tuple[KernelFault, ...], tuple[str, ...]]:
+        """The faults by line, and notes on what is only unwise."""
+        # The hardware lets a barrier go without threads that have returned. OpenCL forbids it, and
+        # elsewhere it is a bug if they leave shared memory unwritten.
+        if is_opencl or any(kind == "uninitialised" for kind, _ in self.faults):
+            for line in list(self.early_returns):
+                self.report(self.early_returns.pop(line))
+        notes = tuple(
+            f"Some threads return before the barrier on line {line}. That does no harm "
+            "here, but it is safer to guard their work and let them reach it."
+            for line in self.early_returns
+        )
+        return tuple(sorted(self.faults.values(), key=lambda fault: fault.line)), notes
 
     def next_batch(self) -> None:
         for region, shadow in list(self._shadows.items()):
@@ -108,13 +123,23 @@ class FaultChecker:
         """Note that these lanes' blocks have `synced`, `released` or `acquired`."""
         self._by_block[what][group.in_grid // self._grid.block_slots] = len(self._events)
 
-    def stray(self, touch: Touch, misaligned: bool = False) -> None:
-        """Report the first lane of an access that lies outside its region, or across its grain."""
-        region, offset = touch.region, int(touch.offsets[0])
-        if ("out-of-bounds", touch.access.line) in self.faults:
+    def needs_alignment(self, region: Region) -> bool:
+        return self._vendor == "nvidia" and region.space != "private"
+
+    def stray(
+        self,
+        access: Instruction,
+        region: Region,
+        group: LaneGroup,
+        offsets: Array,
+        misaligned: bool = False,
+    ) -> None:
+        """Report the first of these lanes, which are outside a region or misaligned in it."""
+        if ("out-of-bounds", access.line) in self.faults:
             return
+        offset, touch = int(offsets[0]), Touch(access, region, group, offsets, offsets[None, :0])
         if misaligned:
-            why = f"as {touch.access.align} bytes at byte {offset}, which is not aligned to them"
+            why = f"as {access.align} bytes at byte {offset}, which is not aligned to them"
         elif offset < 0:
             why = f"before the start of {region.name}"
         elif region.bounded:
@@ -147,10 +172,7 @@ class FaultChecker:
         cells, writers = touch.cells, shadow.writers[touch.cells]
         changes = (old != new) | (writers == 0) if touch.region.space == "shared" else old != new
         if _any(changes):
-            for earlier in (
-                writers,
-                *(others[cells] for others in shadow.readers + shadow.storers),
-            ):
+            for earlier in (writers, *(each[cells] for each in shadow.readers + shadow.storers)):
                 self._race(touch, shadow, earlier * changes)
         if touch.access.op != "store" and not shadow.storers:
             shadow.storers = [shadow.writers.copy()]

@@ -1,6 +1,6 @@
 """Counts each line's requests, transactions, bank passes, FLOPs and active lanes."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -18,14 +18,12 @@ _IDLE = -(2**60)
 _MOST_PATTERNS = 200_000
 _HASH = np.random.default_rng(0).integers(1, 2**63, 64) | 1
 
-_Cost = tuple[int, int, int, int, int, int, int]  # the fields of `Traffic`, in order
-
 
 @dataclass(slots=True)
 class _SiteTotals:
-    """What one request of the kernel has cost so far, and its most wasteful wave."""
+    """How often one request of the kernel has had each cost, and its most wasteful wave."""
 
-    sums: list[int] = field(default_factory=lambda: [0] * 7)
+    costs: Counter[Traffic] = field(default_factory=Counter)
     worst: tuple[int, int] = (-1, 0)
     addresses: tuple[int | None, ...] = ()
 
@@ -39,7 +37,7 @@ class LaneCounter:
         self._waves = [0] * len(routine.blocks)
         self._sites: dict[tuple[Instruction, Region, int], _SiteTotals] = defaultdict(_SiteTotals)
         self.global_blocks: set[int] = set()  # the first few that touch global memory
-        self._costs: dict[tuple[int, int, bool, bool], _Cost] = {}
+        self._costs: dict[tuple[int, int, bool, bool], Traffic] = {}
 
     def visit(self, position: int, group: LaneGroup) -> None:
         self._lanes[position] += len(group)
@@ -53,37 +51,31 @@ class LaneCounter:
             self.global_blocks.update((group.in_grid[[0, -1]] // group.grid.block_slots).tolist())
         unit = card.BANK_BYTES if shared else self._rules.transaction_bytes
         for shift, width in self._requests.get(found, ()):
-            table = group.by_wave(offsets + shift, _IDLE)
+            table = group.by_wave(offsets + shift if shift else offsets, _IDLE)
             # Moving a request by whole blocks, or whole words, does not change its cost.
             moved = np.maximum(table - (table.max(axis=1, keepdims=True) & -unit), _IDLE)
-            hashes = moved @ _HASH[: table.shape[1]]
+            hashes = (moved @ _HASH[: table.shape[1]]).tolist()
             totals = self._sites[found, region, width]
-            for pattern, row, times in _distinct(hashes):
-                key = (pattern, width, shared, store)
+            for pattern, times in Counter(hashes).items():
+                key, row = (pattern, width, shared, store), hashes.index(pattern)
                 cost = self._costs.get(key) or self._cost(key, _addresses(table[row]))
-                totals.sums = [s + times * c for s, c in zip(totals.sums, cost, strict=True)]
-                if (cost[-1], cost[1]) > totals.worst:
-                    totals.worst, totals.addresses = (cost[-1], cost[1]), _addresses(table[row])
+                totals.costs[cost] += times
+                if (waste := (cost.excess, cost.bytes_asked)) > totals.worst:
+                    totals.worst, totals.addresses = waste, _addresses(table[row])
 
-    def _cost(self, key: tuple[int, int, bool, bool], addresses: card.Addresses) -> _Cost:
+    def _cost(self, key: tuple[int, int, bool, bool], addresses: card.Addresses) -> Traffic:
         _, width, shared, store = key
         rules, used = self._rules, card.bytes_used(addresses, width)
         asked = (len(addresses) - addresses.count(None)) * width
         if shared:
             phases = card.phase_passes(rules, addresses, width, store)
-            cost = (
-                1,
-                asked,
-                used,
-                0,
-                0,
-                sum(phases),
-                sum(passes - 1 for passes in phases if passes),
-            )
+            excess = sum(passes - 1 for passes in phases if passes)
+            cost = Traffic(1, asked, used, passes=sum(phases), excess=excess)
         else:
             blocks = len(card.blocks_touched(rules, addresses, width))
             moved = blocks * rules.transaction_bytes
-            cost = (1, asked, used, blocks, moved, 0, (moved - used) // rules.transaction_bytes)
+            excess = (moved - used) // rules.transaction_bytes
+            cost = Traffic(1, asked, used, blocks, moved, excess=excess)
         if len(self._costs) < _MOST_PATTERNS:
             self._costs[key] = cost
         return cost
@@ -96,7 +88,7 @@ class LaneCounter:
                 region.name,
                 region.space,
                 directions.get(found.op, "atomic"),
-                Traffic(*totals.sums),
+                sum((cost * times for cost, times in totals.costs.items()), Traffic()),
                 totals.addresses,
                 width,
             )
@@ -109,23 +101,14 @@ class LaneCounter:
             # Address arithmetic is mostly free, and drifts far from the line that it came from.
             steps = (found for found in block.body if found.op not in (*CASTS, "getelementptr"))
             for found in steps if lanes else ():
-                types = [self._routine.values[name].type for name in found.operands]
                 line = sums[found.line]
-                line[0] += lanes * flops_of(found, types)
+                line[0] += lanes * flops_of(found, self._routine.types_of(found))
                 line[1] += lanes
                 line[2] += waves * self._rules.wave_lanes
         lines = {line: Counts(flops, lanes, slots) for line, (flops, lanes, slots) in sums.items()}
         for site in self.sites():
             lines[site.line] += Counts(traffic={(site.space, site.direction): site.traffic})
         return dict(sorted(lines.items()))
-
-
-def _distinct(hashes: Array) -> list[tuple[int, int, int]]:
-    """Each distinct hash, the first row that has it, and how many do."""
-    if (hashes == hashes[0]).all():
-        return [(int(hashes[0]), 0, len(hashes))]
-    found = np.unique(hashes, return_index=True, return_counts=True)
-    return sorted(zip(*(column.tolist() for column in found), strict=True), key=lambda row: row[1])
 
 
 def _addresses(row: Array) -> tuple[int | None, ...]:

@@ -8,14 +8,14 @@ build is counted, on copies of them.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from math import prod
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -23,21 +23,22 @@ from drillroof.errors import UsageError, suggest
 from drillroof.waves.build.compiler import MOST_ERRORS, Compiler, Language, language_of
 from drillroof.waves.build.ir import IrModule
 from drillroof.waves.build.merging import Requests, requests_of
-from drillroof.waves.build.resources import resources_of
+from drillroof.waves.build.resources import MachineCode, build_machine_code, resources_of
 from drillroof.waves.build.routine import Routine
 from drillroof.waves.build.signature import bindings
-from drillroof.waves.lanes.batch import EndlessLoopError, LoneThreadError
+from drillroof.waves.lanes.batch import EndlessLoopError, LoneThreadError, Machine
 from drillroof.waves.lanes.checker import FaultChecker
 from drillroof.waves.lanes.counter import LaneCounter
 from drillroof.waves.lanes.grid import LaunchGrid
-from drillroof.waves.lanes.launching import LaunchRun, Seeded
+from drillroof.waves.lanes.loading import LoadedRoutine
+from drillroof.waves.lanes.regions import Seeded
 from drillroof.waves.request import checked_shape
-from drillroof.waves.results import Inspection, KernelFault, SourceError
+from drillroof.waves.results import Inspection, SourceError
 from drillroof.waves.rules import CardRules
 
 __all__ = ["LaneKernel", "LaneProgram", "LoneThreadError", "Seeded"]
 
-_T = TypeVar("_T")
+_BACKGROUND = ThreadPoolExecutor(2)  # clang makes the other builds while the literal one runs
 
 
 class LaneProgram:
@@ -60,12 +61,11 @@ class LaneProgram:
         source = self.compiler.source
         self._templates = [] if self.compiler.language == "opencl" else source.instantiate(instance)
         self.literal = IrModule(self.compiler.literal())
-        self._symbols = {
-            self.literal.record(self.literal.attached(symbol, "dbg"))["name"]: symbol
-            for symbol in self.literal.kernels
-        }
+        self._symbols: dict[str, list[str]] = {}  # overloads and namespaces share a name
+        for symbol in self.literal.kernels:
+            name = self.literal.record(self.literal.attached(symbol, "dbg"))["name"]
+            self._symbols.setdefault(name, []).append(symbol)
         self._kernels: dict[str, LaneKernel] = {}
-        self._builds: dict[Callable[[], Any], Future[Any]] = {}
         if not self.kernel_names:
             errors = [error for found in source.cut for error in found.errors]
             missing = "no kernel was found. Mark one `__global__`, or `__kernel` in OpenCL."
@@ -81,7 +81,7 @@ class LaneProgram:
 
     def kernel(self, name: str | None = None) -> "LaneKernel":
         """A kernel by name, or the only one. Raises `SourceError` if it did not compile."""
-        names, file = self.kernel_names, self.compiler.file
+        names, file = self.kernel_names, self.compiler.source.file
         base = (name or "").partition("<")[0].rpartition("::")[2].strip()
         matches = [known for known in names if not name or known.partition("<")[0] == base]
         exact = [known for known in matches if name and _squeezed(known) == _squeezed(name)]
@@ -98,17 +98,20 @@ class LaneProgram:
                 f"{chosen} is a template. Name it with arguments that suit it, as '{chosen}<32>'."
             )
             raise SourceError(file, errors[:MOST_ERRORS]) if errors else UsageError(needs)
+        symbol, *namesakes = self._symbols[chosen]
+        if namesakes:
+            raise UsageError(f"{file} has several kernels named {chosen}. Rename all but one.")
         if chosen not in self._kernels:
-            self._kernels[chosen] = LaneKernel(self, chosen, self._symbols[chosen])
+            self._kernels[chosen] = LaneKernel(self, chosen, symbol)
         return self._kernels[chosen]
 
-    def build(self, make: Callable[[], _T]) -> "Future[_T]":
-        """One of the compiler's builds, started in the background when it is first asked for."""
-        if make not in self._builds:
-            pool = ThreadPoolExecutor(1)
-            self._builds[make] = pool.submit(make)
-            pool.shutdown(wait=False)
-        return self._builds[make]
+    @cached_property
+    def optimised(self) -> Future[IrModule]:
+        return _BACKGROUND.submit(lambda: IrModule(self.compiler.optimised()))
+
+    @cached_property
+    def machine_code(self) -> Future[MachineCode]:
+        return _BACKGROUND.submit(build_machine_code, self.compiler)
 
 
 class LaneKernel:
@@ -119,12 +122,11 @@ class LaneKernel:
         self._program, self._compiler, self._symbol = program, program.compiler, symbol
         self._bindings = bindings(program.literal, symbol)
         self.parameters = [binding.parameter for binding in self._bindings]
-        self._literal = Routine(program.literal, symbol, program.compiler.source)
+        self._literal = Routine(program.literal, symbol, program.compiler)
 
     @cached_property
     def _optimised(self) -> tuple[Routine, Requests]:
-        module = IrModule(self._program.build(self._compiler.optimised).result())
-        routine = Routine(module, self._symbol, self._compiler.source)
+        routine = Routine(self._program.optimised.result(), self._symbol, self._compiler)
         return routine, requests_of(routine, self._compiler.rules)
 
     def launch(
@@ -147,40 +149,39 @@ class LaneKernel:
         `most_trips` is the number past which a loop is taken to be endless. It raises
         `LoneThreadError` once a thread has made `most_lone_trips` with no other beside it.
         """
-        compiler, rules = self._compiler, self._compiler.rules
+        rules = self._compiler.rules
         shape = LaunchGrid(*checked_shape(grid, block), rules.wave_lanes)
         self._check_call(shape, arguments)
-        if count:
-            self._program.build(compiler.optimised)
-        if resources := resources and rules.vendor == "amd":
-            self._program.build(compiler.machine_code)
-        checking = LaunchRun(self._literal, shape, rules, compiler.file)
-        checking.prepare(self._bindings, arguments, shared_bytes)
+        optimised = self._program.optimised if count else None
+        machine_code = self._program.machine_code if resources and rules.vendor == "amd" else None
+
+        def load(routine: Routine, values: Sequence[Any]) -> LoadedRoutine:
+            bound = [*zip(self._bindings, values, strict=True)]
+            return LoadedRoutine(routine, shape, rules, bound, shared_bytes)
+
+        literal, checker = load(self._literal, arguments), FaultChecker(shape, rules.vendor)
         before = _copied(arguments) if count else arguments
-        checker = FaultChecker(shape, rules.vendor)
-        faults, notes = self._check(checking, checker, most_trips, most_lone_trips)
+        try:
+            Machine(literal, checker, None, most_trips, most_lone_trips).run()
+        except EndlessLoopError as error:
+            checker.report(error.args[0])
+            optimised = None
+        faults, notes = checker.findings(self._compiler.language == "opencl")
         found = Inspection(self.name, rules.architecture, prod(grid) * prod(block), faults=faults)
-        if count and all(fault.kind != "endless" for fault in faults):
+        found = replace(found, notes=notes, idle_shuffle_line=checker.idle_shuffle_line)
+        del checker  # what it remembers can be several times the size of the buffers
+        if optimised:
             routine, requests = self._optimised
             counter = LaneCounter(routine, requests, rules)
-            counting = LaunchRun(routine, shape, rules, compiler.file)
-            counting.prepare(self._bindings, before, shared_bytes)
             with suppress(EndlessLoopError):  # only after a fault, which the optimiser built on
-                counting.run(None, counter)
+                Machine(load(routine, before), None, counter, most_trips).run()
             found = replace(found, lines=counter.lines(), sites=counter.sites())
             found = replace(found, one_block_works=len(counter.global_blocks) == 1)
-        if resources:
-            assembly, left_out = self._program.build(compiler.machine_code).result()
-            dynamic = checking.dynamic_shared_bytes
-            needs = resources_of(assembly, self._symbol, rules, shape.block_lanes, dynamic)
-            found = replace(found, resources=needs)
-            if not needs:
-                notes.append("The compiler could not total its registers.")
-            elif self._symbol in left_out:
-                notes.append(
-                    "The registers leave out those of AMD's maths library, which it calls."
-                )
-        return replace(found, notes=tuple(notes), idle_shuffle_line=checker.idle_shuffle_line)
+        if machine_code:
+            sizes = shape.block_lanes, literal.dynamic_shared_bytes
+            needs, caveats = resources_of(machine_code.result(), self._symbol, rules, *sizes)
+            found = replace(found, resources=needs, notes=notes + caveats)
+        return found
 
     def _check_call(self, shape: LaunchGrid, arguments: Sequence[Any]) -> None:
         if len(arguments) != len(self.parameters):
@@ -190,37 +191,14 @@ class LaneKernel:
                 f"and was given {len(arguments)}."
             )
         module = self._program.literal
-        required = tuple(
-            map(int, module.listed(module.attached(self._symbol, "reqd_work_group_size")))
-        )
-        if required and required != shape.threads:
-            raise UsageError(f"{self.name} requires blocks of {','.join(map(str, required))}.")
+        required = module.listed(module.attached(self._symbol, "reqd_work_group_size"))
+        if required and tuple(map(int, required)) != shape.threads:
+            raise UsageError(f"{self.name} requires blocks of {','.join(required)}.")
         most = module.most_block_lanes(self._symbol)
         if self._compiler.language != "opencl" and shape.block_lanes > most:
             raise UsageError(
                 f"{self.name} has launch bounds of {most} threads. Give a smaller block."
             )
-
-    def _check(
-        self, run: LaunchRun, checker: FaultChecker, *trip_limits: int | None
-    ) -> tuple[tuple[KernelFault, ...], list[str]]:
-        notes = []
-        try:
-            run.run(checker, None, *trip_limits)
-        except EndlessLoopError as error:
-            checker.report(error.args[0])
-        # The hardware lets a barrier go without threads that have returned. OpenCL forbids it, and
-        # elsewhere it is a bug if they leave shared memory unwritten.
-        harmful = any(kind == "uninitialised" for kind, _ in checker.faults)
-        for line, fault in run.early_returns.items():
-            if harmful or self._compiler.language == "opencl":
-                checker.report(fault)
-            else:
-                notes.append(
-                    f"Some threads return before the barrier on line {line}. That does no harm "
-                    "here, but it is safer to guard their work and let them reach it."
-                )
-        return tuple(sorted(checker.faults.values(), key=lambda fault: fault.line)), notes
 
 
 def _copied(arguments: Sequence[Any]) -> list[Any]:

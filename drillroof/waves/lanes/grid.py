@@ -30,6 +30,11 @@ class LaunchGrid:
     def block_slots(self) -> int:
         return self.block_lanes + -self.block_lanes % self.wave_lanes
 
+    def whole_blocks(self, first: int, count: int) -> "LaneGroup":
+        """Every lane of some blocks in a row."""
+        slots = np.arange(count)[:, None] * self.block_slots + np.arange(self.block_lanes)
+        return LaneGroup(self, first * self.block_slots, slots.ravel())
+
     def lane(self, slot: int) -> LaneId:
         block, thread = divmod(int(slot), self.block_slots)
         return LaneId(_unravelled(block, self.blocks), _unravelled(thread, self.threads))

@@ -6,7 +6,7 @@ from math import gcd
 import numpy as np
 
 from drillroof.waves.build.ir import Instruction, IrType
-from drillroof.waves.build.routine import ACCESSES, ANYWHERE, Routine, pointer_of
+from drillroof.waves.build.routine import ACCESSES, ANYWHERE, Routine
 from drillroof.waves.lanes.arithmetic import (
     Array,
     Operation,
@@ -46,15 +46,13 @@ class LaneMemory:
         regions: Mapping[str, Region],
         checker: FaultChecker | None,
         counter: LaneCounter | None,
-        strict_alignment: bool,
     ) -> None:
         self.regions = list(dict.fromkeys(regions.values()))
-        self._routine, self._checker, self._counter = routine, checker, counter
-        self._strict_alignment = strict_alignment
+        self._routine, self.checker, self._counter = routine, checker, counter
         self._candidates: dict[Instruction, list[Region]] = {}
         for found in routine.instructions:
             if found.op in ACCESSES:
-                origins = routine.origins(pointer_of(found))
+                origins = routine.origins(found.pointer)
                 known = ANYWHERE not in origins and origins <= regions.keys()
                 reached = {regions[name] for name in origins} if known else self.regions
                 self._candidates[found] = sorted(reached, key=lambda region: region.base)
@@ -70,7 +68,7 @@ class LaneMemory:
         if (own := self._same_private_words(access, address)) is not None:
             return from_words(own[:, group.slots], access.type)
         value = None
-        for chosen, touch in self._touches(access, access.type, group, address):
+        for chosen, touch in self._touches(access, group, address):
             if checker := self._checking(touch):
                 checker.read(touch)
             part = from_words(touch.region.words.take(touch.cells), access.type)
@@ -84,8 +82,8 @@ class LaneMemory:
         if (own := self._same_private_words(access, address)) is not None:
             own[:, group.slots] = to_words(value, access.type, own.itemsize)
             return
-        for chosen, touch in self._touches(access, access.type, group, address):
-            self._write(touch, group.each(value)[..., chosen], access.type)
+        for chosen, touch in self._touches(access, group, address):
+            self._write(touch, group.each(value)[..., chosen])
 
     def _same_private_words(self, access: Instruction, address: Array) -> Array | None:
         """A short cut for lanes that use the same place in their own arrays: a row a word."""
@@ -101,10 +99,9 @@ class LaneMemory:
 
     def update(self, access: Instruction, group: LaneGroup, address: Array, *given: Array) -> Value:
         """An atomic. Lanes that meet at an address take their turns in order."""
-        swaps = access.op == "cmpxchg"
-        type_ = access.type.parts[0] if swaps else access.type
+        swaps, type_ = access.op == "cmpxchg", access.accessed_type
         before = _zeros(type_, group)
-        for chosen, touch in self._touches(access, type_, group, address):
+        for chosen, touch in self._touches(access, group, address):
             if checker := self._checking(touch):
                 self._note_atomic(checker, touch)
             old = from_words(touch.region.words[touch.cells], type_)
@@ -116,7 +113,7 @@ class LaneMemory:
             else:
                 used = access.name in self._routine.used
                 before[chosen] = _update_in_turn(access.words[-1], held, place, operands[0], used)
-            self._write(touch, fitted(held, type_)[place], type_)
+            self._write(touch, fitted(held, type_)[place])
         return (before, before == given[0]) if swaps else before
 
     def _note_atomic(self, checker: FaultChecker, touch: Touch) -> None:
@@ -128,10 +125,9 @@ class LaneMemory:
 
     def _checking(self, touch: Touch) -> FaultChecker | None:
         """The checker, if another lane could change what is touched."""
-        region, checker = touch.region, self._checker
-        if not checker or not (
-            region.space == "shared" or (region.space == "global" and region.writable)
-        ):
+        region, checker = touch.region, self.checker
+        can_change = region.space == "shared" or (region.space == "global" and region.writable)
+        if not (checker and can_change):
             return None
         lockstep = region.space == "shared" and touch.access.op == "load"
         if not lockstep and self._routine.watches(touch.access):
@@ -140,37 +136,38 @@ class LaneMemory:
         needed = region.space == "shared" and touch.access.op != "load"
         return checker if needed or not checker.in_a_hurry else None
 
-    def _write(self, touch: Touch, value: Array, type_: IrType) -> None:
+    def _write(self, touch: Touch, value: Array) -> None:
         words, checker = touch.region.words, self._checking(touch)
         if touch.region.space == "constant":
             return
-        new = to_words(value, type_, words.itemsize)
+        new = to_words(value, touch.access.accessed_type, words.itemsize)
         old = words.take(touch.cells) if checker else new
         words[touch.cells] = new
         if checker:
             checker.write(touch, old, new, words.take(touch.cells))
 
-    def _touches(
-        self, access: Instruction, type_: IrType, group: LaneGroup, address: Array
-    ) -> Iterator[_Part]:
+    def _touches(self, access: Instruction, group: LaneGroup, address: Array) -> Iterator[_Part]:
         """The access, split by region, without the lanes that are out of bounds."""
-        width = type_.width_bytes
-        for chosen, region, offsets in self._by_region(access, group, address.view("i8")):
+        type_ = access.accessed_type
+        width, checker = type_.width_bytes, self.checker
+        for chosen, region, offsets in self._by_region(access, group, address.view(np.int64)):
             lanes = group if isinstance(chosen, slice) else group.where(chosen)
-            end = int(offsets.view("u8").max()) + width
+            end = int(np.maximum.reduce(offsets.view(np.uint64))) + width
             if end <= region.size_bytes:
                 region.reached_bytes = max(region.reached_bytes, end)
             elif not (inside := region.holds(lanes.each(offsets), width)).all():
                 offsets = lanes.each(offsets)
-                self._stray(access, region, lanes, offsets, ~inside, misaligned=False)
+                if checker:
+                    checker.stray(access, region, lanes.where(~inside), offsets[~inside])
                 if not inside.any():
                     continue
                 chosen = np.arange(len(group))[chosen][inside]
                 lanes, offsets = lanes.where(inside), offsets[inside]
             low_bits = int(np.bitwise_or.reduce(offsets))
-            if low_bits % access.align and self._strict_alignment and region.space != "private":
+            if low_bits % access.align and checker and checker.needs_alignment(region):
                 offsets = lanes.each(offsets)
-                self._stray(access, region, lanes, offsets, offsets % access.align > 0, True)
+                odd = offsets % access.align > 0
+                checker.stray(access, region, lanes.where(odd), offsets[odd], misaligned=True)
             if self._counter:
                 self._counter.access(access, region, lanes, offsets)
             word = region.word_bytes = gcd(region.word_bytes, type_.scalar.width_bytes, low_bits)
@@ -193,19 +190,6 @@ class LaneMemory:
                 return [(chosen, region, address[chosen] - region.base) for chosen, region in parts]
             regions = [regions[nearest[0]]]
         return [(slice(None), regions[0], address - regions[0].base)]
-
-    def _stray(
-        self,
-        access: Instruction,
-        region: Region,
-        group: LaneGroup,
-        offsets: Array,
-        wrong: Array,
-        misaligned: bool,
-    ) -> None:
-        if self._checker:
-            touch = Touch(access, region, group.where(wrong), offsets[wrong], offsets[None, :0])
-            self._checker.stray(touch, misaligned)
 
 
 def _zeros(type_: IrType, group: LaneGroup) -> Array:

@@ -14,7 +14,6 @@ from drillroof.waves.lanes.arithmetic import Array, Operation, Value, name_of, o
 from drillroof.waves.lanes.checker import FaultChecker
 from drillroof.waves.lanes.grid import LaneGroup
 from drillroof.waves.lanes.memory import UPDATES, LaneMemory
-from drillroof.waves.results import SourceError
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,13 +35,7 @@ class BoundBlock:
     exported: list[str]
 
 
-def bind(
-    routine: Routine,
-    memory: LaneMemory,
-    checker: FaultChecker | None,
-    fixed: Mapping[str, Value],
-    file: str,
-) -> list[BoundBlock]:
+def bind(routine: Routine, memory: LaneMemory, fixed: Mapping[str, Value]) -> list[BoundBlock]:
     """The routine's blocks as steps. What is in `fixed` has its value already."""
     exported: set[str] = set()
     for block in routine.blocks:
@@ -52,50 +45,45 @@ def bind(
     bound = []
     for block in routine.blocks:
         own = {found.name for found in block.body} - fixed.keys()
-        needed = exported.union(block.last.operands, *(edge.values for edge in block.edges))
+        needed = (own & exported).union(block.last.operands, *(e.values for e in block.edges))
         steps = []
         for found in reversed(block.body):
             if found.name not in fixed:
-                last_uses = list({*found.operands, found.name} & own - needed)
+                last_uses = list(({*found.operands, found.name} & own) - needed)
                 needed.update(found.operands)
-                run, needs_group = _function(found, routine, memory, checker, file)
+                run, needs_group = _function(found, routine, memory)
                 steps.append(LaneStep(run, needs_group, found.operands, found.name, last_uses))
         bound.append(BoundBlock(steps[::-1], list(own & exported)))
     return bound
 
 
-def _function(
-    found: Instruction,
-    routine: Routine,
-    memory: LaneMemory,
-    checker: FaultChecker | None,
-    file: str,
-) -> tuple[Operation, bool]:
-    name, types = name_of(found), [routine.values[n].type for n in found.operands]
+def _function(found: Instruction, routine: Routine, memory: LaneMemory) -> tuple[Operation, bool]:
+    """What carries an instruction out, and whether that takes the group of lanes first."""
+    name, checker = name_of(found), memory.checker
+    if found.op == "call" and not routine.is_built_in(found.words[0]):
+        raise routine.error(found.line, refusal(_described(found, routine)))
     if found.op in ACCESSES and _fits_in_registers(found):
         plain: dict[str, Operation] = {"load": memory.load, "store": memory.store}
         return partial(plain.get(name, memory.update), found), True
-    if pure := found.op not in ACCESSES and operation(found, types):
+    if pure := found.op not in ACCESSES and operation(found, routine.types_of(found)):
         return pure, False
     if axis := re.fullmatch(r"amdgcn\.work(item|group)\.id\.([xyz])", name):
         return partial(_place, axis[1] == "group", "xyz".index(axis[2])), True
-    if name == "amdgcn.ds.bpermute" and checker:
-        return partial(_checked_shuffle, checker, found.line), True
+    if name == "amdgcn.ds.bpermute":
+        return partial(_shuffle, checker, found.line), True
     if name in _ACROSS_LANES:
         return partial(_across_lanes, _ACROSS_LANES[name], checker, f"u{found.type.size}"), True
     if name in ("amdgcn.mbcnt.lo", "amdgcn.mbcnt.hi"):
         return partial(_lanes_below, 32 * name.endswith("hi")), True
     if name == "fence":
-        if checker and "seq_cst" in found.words:  # the fences of a barrier are weaker
-            return partial(checker.mark, "released"), True
-        return lambda: None, False
+        return partial(_fence, checker if "seq_cst" in found.words else None), True
     if name in ("trap", "debugtrap"):
-        return partial(_fail, file, found.line), True
-    raise SourceError(file, [(found.line, refusal(_described(found, routine)))])
+        return partial(_fail, routine, found.line), True
+    raise routine.error(found.line, refusal(_described(found, routine)))
 
 
 def _fits_in_registers(access: Instruction) -> bool:
-    type_ = access.type.parts[0] if access.op == "cmpxchg" else access.type
+    type_ = access.accessed_type
     if access.op == "atomicrmw" and (access.words[-1] not in UPDATES or type_.kind == "vector"):
         return False
     return 0 < type_.scalar.bits <= 64
@@ -106,24 +94,28 @@ def _described(found: Instruction, routine: Routine) -> str:
     if found.op == "alloca" or name == "stacksave":
         return "an array whose length is not a constant"
     if found.op != "call":
-        types = [found.type, *(routine.values[operand].type for operand in found.operands)]
-        is_wide = any(type_.scalar.bits > 64 for type_ in types)
+        is_wide = any(each.scalar.bits > 64 for each in (found.type, *routine.types_of(found)))
         return "integers of over 64 bits" if is_wide else f'the instruction "{name}"'
+    if found.words[0] in routine.module.functions:
+        return f"recursion, as in {name}, nor any other call that clang cannot inline"
     if name == "asm":
         return "inline assembly"
     if re.search("mfma|wmma|smfmac", name):
         return f"{MATRIX}, such as {name.replace('amdgcn.', '').replace('.', '_')}"
     if name.startswith("mem"):
         return f"{name} of a size that is not a small constant"
-    if name.startswith("%"):
-        return "a call through a pointer"
-    defined = re.search(rf"^define .*{re.escape(found.words[0])}\(", routine.module.text, re.M)
-    return f"recursion, as in {name}" if defined else f'the function "{name}"'
+    return "a call through a pointer" if name.startswith("%") else f'the function "{name}"'
 
 
-def _fail(file: str, line: int, group: LaneGroup) -> None:
+def _fence(checker: FaultChecker | None, group: LaneGroup) -> None:
+    """Only `__threadfence` and its kin have a checker. The fences of a barrier are weaker."""
+    if checker:
+        checker.mark("released", group)
+
+
+def _fail(routine: Routine, line: int, group: LaneGroup) -> None:
     lane = group.grid.named(group.in_grid[0])
-    raise SourceError(file, [(line, f"an assertion fails in {lane}. Give sizes that meet it.")])
+    raise routine.error(line, f"an assertion fails in {lane}. Give sizes that meet it.")
 
 
 def _place(of_block: bool, axis: int, group: LaneGroup) -> Array:
@@ -149,14 +141,17 @@ def _from_lane(group: LaneGroup, value: Array, lane: Array) -> Array:
     return group.by_wave(value)[group.rows, lane % group.grid.wave_lanes]
 
 
-def _checked_shuffle(
-    checker: FaultChecker, line: int, group: LaneGroup, address: Array, value: Array
+def _shuffle(
+    checker: FaultChecker | None, line: int, group: LaneGroup, address: Array, value: Array
 ) -> Array:
+    taken = _from_lane(group, value, address >> 2)
+    if not checker:
+        return taken
     checker.wave_barrier(group)
     is_active = _from_lane(group, np.ones(1, bool), address >> 2)
     if not is_active.all():
         checker.idle_shuffle_line = checker.idle_shuffle_line or line
-    return np.where(is_active, _from_lane(group, value, address >> 2), checker.idle_word)
+    return np.where(is_active, taken, checker.idle_word)
 
 
 def _ballot(group: LaneGroup, vote: Array) -> Array:
@@ -165,7 +160,6 @@ def _ballot(group: LaneGroup, vote: Array) -> Array:
 
 
 _ACROSS_LANES: dict[str, Callable[..., Array]] = {
-    "amdgcn.ds.bpermute": lambda group, address, value: _from_lane(group, value, address >> 2),
     "amdgcn.readlane": _from_lane,
     "amdgcn.readfirstlane": lambda g, value: g.each(value)[np.searchsorted(g.rows, g.rows)],
     "amdgcn.ballot": _ballot,
