@@ -15,7 +15,9 @@ from drillroof.files import read_text
 
 _MOST_CHARACTERS = 8_000_000
 _MOST_DEPTH = 50
-_COMMENT_OR_STRING = r"""//(?:\\\n|[^\n])*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"""
+_COMMENT_OR_STRING = (
+    r"""//(?:\\\n|[^\n])*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])+'"""
+)
 _DIRECTIVE = re.compile(
     rf"""^[ \t]*\#[ \t]*(?:include[ \t]*(?:"|(?P<system><))(?P<header>[^">\n]+)[">]
     |(?P<branch>else|endif)\b|(?P<once>pragma[ \t]+once))|{_COMMENT_OR_STRING}""",

@@ -45,7 +45,9 @@ def test_a_scrambled_instruction_is_read_or_is_unknown(seed=1):
     types = "\n".join(re.findall(r"^%.* = type .*", text, re.MULTILINE))
     lines = sorted({*re.findall(r"^  [%a-z].*", text, re.MULTILINE)})
     odd = [*'()[]{}<>,="', "i0", "i999", "0x", "-1", "splat", "label", "inrange", "align"]
-    body = [scrambled(line.strip(), rng, odd).partition(":")[0] for line in rng.choices(lines, k=1500)]
+    body = [
+        scrambled(line.strip(), rng, odd).partition(":")[0] for line in rng.choices(lines, k=1500)
+    ]
     body = "".join(f"  %v = {line.rpartition('= ')[2]}\n" for line in body)
     module = IrModule(f"{types}\ndefine amdgpu_kernel void @k() #0 {{\nentry:\n{body}}}\n")
     _, blocks = module.function("k")

@@ -12,7 +12,7 @@ from drillroof.waves.lanes.grid import LaneGroup
 from drillroof.waves.results import KernelParameter, Space
 
 REACH_BYTES = 2**46  # of a buffer that was given no length
-_MOST_WRITTEN_BYTES = 2**27  # of a seeded buffer
+_MOST_WRITTEN_WORDS = 2**25  # of a seeded buffer, since the checker keeps 24 bytes for each
 _WORDS = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 _PAGE_BYTES = 128
 _NEAR_PAGES = 2**21  # found by a table, and later ones by a dictionary
@@ -118,10 +118,11 @@ class SeededRegion(Region):
         places, firsts = np.unique(places, return_index=True)
         pages = pages[firsts]
         first, self._kept = self._kept, self._kept + len(pages)
-        if (self._kept - 1) * _PAGE_BYTES > _MOST_WRITTEN_BYTES:
+        most_bytes = _MOST_WRITTEN_WORDS * min(self.word_bytes, 4)
+        if (self._kept - 1) * _PAGE_BYTES > most_bytes:
             raise UsageError(
                 f"The kernel changes more of {self.name} than the limit of "
-                f"{_MOST_WRITTEN_BYTES >> 20} MiB. Give smaller sizes."
+                f"{most_bytes >> 20} MiB. Give smaller sizes."
             )
         self.data = grown(self.data[: 0 if first == 1 else None], self._kept * _PAGE_BYTES)
         self._frames[places] = np.arange(first, self._kept)
