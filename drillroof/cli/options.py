@@ -1,9 +1,14 @@
 """Options that several commands share."""
 
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
 import click
 
 from drillroof.cli.output import has_screen_reader
 from drillroof.errors import UsageError
+
+_Number = TypeVar("_Number", bound=float)
 
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document, in FLOP, bytes and seconds."
@@ -44,25 +49,33 @@ level_option = click.option(
 )
 
 
-def _read_sizes(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, int]:
+def read_named(
+    flag: str, given: Iterable[str], read: Callable[[str], _Number]
+) -> dict[str, _Number]:
+    """The values of an option that is given as NAME=N, any number of times."""
+    values: dict[str, _Number] = {}
+    for each in given:
+        name, _equals, text = (part.strip() for part in each.partition("="))
+        if not name or not text:
+            raise UsageError(f'{flag} "{each}" is not NAME=N. Write it like {flag} n=4096.')
+        try:
+            value = read(text)
+        except UsageError as error:
+            raise UsageError(f"{flag} {each}: {error}") from None
+        if values.setdefault(name, value) != value:
+            raise UsageError(f"{flag} gives {name} two values. Keep one.")
+    return values
+
+
+def _read_size(text: str) -> int:
     # Imported here, so that commands without --size start sooner.
     from drillroof.expr.quantity import read_value
     from drillroof.kernels.problem import LARGEST_INT
 
-    sizes: dict[str, int] = {}
-    for each in given:
-        name, _equals, text = (part.strip() for part in each.partition("="))
-        if not name or not text:
-            raise UsageError(f'--size "{each}" is not NAME=N. Write it like --size n=4096.')
-        try:
-            value = read_value(text)
-        except UsageError as error:
-            raise UsageError(f"--size {each}: {error}") from None
-        if value % 1 or not 1 <= value <= LARGEST_INT:
-            raise UsageError(f"--size {each}: use a whole number from 1 to {LARGEST_INT:,}.")
-        if sizes.setdefault(name, int(value)) != value:
-            raise UsageError(f"--size gives {name} two values. Keep one.")
-    return sizes
+    value = read_value(text)
+    if value % 1 or not 1 <= value <= LARGEST_INT:
+        raise UsageError(f"use a whole number from 1 to {LARGEST_INT:,}.")
+    return int(value)
 
 
 size_option = click.option(
@@ -70,6 +83,6 @@ size_option = click.option(
     "sizes",
     metavar="NAME=N",
     multiple=True,
-    callback=_read_sizes,
+    callback=lambda _, __, given: read_named("--size", given, _read_size),
     help="Fix one of the problem's sizes, as in n=2^20. Others grow as usual.",
 )

@@ -9,7 +9,7 @@ from typing import Protocol
 
 from drillroof.cli.output import has_screen_reader, progress_line, say, say_wrapped, show, warn
 from drillroof.decks.attempt import Ask, Attempt, Outcome, Posed, Request, Run, Show
-from drillroof.decks.glossary import find_term
+from drillroof.decks.glossary import Vendor, find_term
 from drillroof.decks.marking import Mark
 from drillroof.decks.picture import LivePicture
 from drillroof.decks.steps.kernel import LIMIT_SOURCE_CHARACTERS
@@ -17,8 +17,7 @@ from drillroof.decks.steps.spoken import read_ticks
 from drillroof.errors import DrillroofError, UsageError
 from drillroof.files import read_text
 from drillroof.study.practice import Practice
-from drillroof.study.report import Report, clock_text
-from drillroof.study.study import stored_settings
+from drillroof.study.report import clock_text
 from drillroof.text import counted
 from drillroof.views.document import GAP
 from drillroof.views.glossary import definitions
@@ -43,10 +42,12 @@ class _Taker(Protocol):
     def hint(self) -> str: ...
 
 
-class _Knobs:
-    """Prints steps and their outcomes, and keeps the latest picture so that it can be turned."""
+class _Dialogue:
+    """One question's steps: it prints each, reads the reply, and prints the outcome."""
 
-    def __init__(self) -> None:
+    def __init__(self, taker: _Taker, vendor: Vendor | None) -> None:
+        self._taker, self._vendor = taker, vendor
+        # The latest picture, which `turn` acts on.
         self._latest: LivePicture | None = None
 
     def say_step(self, posed: Posed) -> None:
@@ -62,7 +63,68 @@ class _Knobs:
         if outcome.chart and not outcome.picture:
             show(figure(outcome.chart))
 
-    def turn(self, line: str) -> bool:
+    def serve(self, typed_early: str = "") -> None:
+        """Read lines until they end a Show or an Ask. An answer typed at a Show is kept."""
+        match self._taker.request:
+            case Show(posed, cue) if posed.model:
+                self._hear(posed, cue.how)
+            case Show(posed, cue):
+                line = self.read(cue.how)
+                if posed.step.form:
+                    self._taker.proceed()
+                    self.serve(line)
+                elif line.lower() == "skip":
+                    self._taker.skip()
+                else:
+                    self._taker.proceed()
+            case Ask(posed, form):
+                show(rubric(posed))
+                line = typed_early or self.read(form.how)
+                while True:
+                    mark = (
+                        self._taker.skip() if line.lower() == "skip" else self._taker.answer(line)
+                    )
+                    if mark is None or mark.verdict != "unread":
+                        return
+                    say_wrapped(f"? Not read: {mark.says}", "  ")
+                    line = self.read(form.how)
+
+    def _hear(self, posed: Posed, how: str) -> None:
+        """Take a spoken answer's lines. An empty one ends it, and so do the marks from a script."""
+        started, lines = time.monotonic(), list[str]()
+        while (line := self.read(how)) and line.lower() != "skip":
+            if read_ticks(line, posed.tokens) is not None:
+                break
+            lines.append(line)
+            how = "go on, or end it with an empty line"
+        if line.lower() == "skip" and not lines:
+            self._taker.skip()
+            return
+        if sys.stdin.isatty():
+            say(f"  You took {counted(round(time.monotonic() - started), 'second')}.")
+        self._taker.proceed(" ".join(lines))
+        # A mock has moved on by now, and asks for the marks at its end.
+        if isinstance(request := self._taker.request, Ask) and request.posed.step is posed.step:
+            self.serve(line)
+
+    def read(self, how: str) -> str:
+        """The next line that is not a hint, a definition or a turn of a knob."""
+        while True:
+            line = _read_line(how)
+            match line.lower().split():
+                case ["hint"]:
+                    say_wrapped(f"Hint: {self._taker.hint()}", "  ")
+                case ["quit"]:
+                    raise EOFError
+                case ["define", *words] if 0 < len(words) <= _LONGEST_TERM_WORDS:
+                    try:
+                        show(definitions([find_term(" ".join(words))], self._vendor))
+                    except UsageError as error:
+                        say_wrapped(str(error), "  ")
+                case _ if not self._turn(line):
+                    return line
+
+    def _turn(self, line: str) -> bool:
         """Obey a line such as `turn stride 4`. False if it is not one."""
         word, _, rest = line.partition(" ")
         if word.lower() != "turn" or not self._latest or not self._latest.knobs:
@@ -83,21 +145,21 @@ class _Knobs:
 def ask(attempt: Attempt) -> bool:
     """Play one question that has no job, recording nothing. False if the input ended first."""
     show(asked(attempt.question))
-    knobs = _Knobs()
+    dialogue = _Dialogue(attempt, attempt.question.vendor)
     try:
         while posed := attempt.current:
-            knobs.say_step(posed)
+            dialogue.say_step(posed)
             done = len(attempt.outcomes)
             while attempt.current is posed:
-                _serve(attempt, knobs)
+                dialogue.serve()
             for outcome in attempt.outcomes[done:]:
-                knobs.say_outcome(outcome)
+                dialogue.say_outcome(outcome)
     except EOFError:
         return False
     return True
 
 
-def practise(practice: Practice, device: str | None = None) -> Report:
+def practise(practice: Practice, device: str | None = None) -> None:
     """Play a practice until it or the input ends, then print how it went."""
     say_wrapped(_introduction(practice))
     if sys.stdin.isatty() and not has_screen_reader():
@@ -110,9 +172,8 @@ def practise(practice: Practice, device: str | None = None) -> Report:
     finally:
         report = practice.finish()
         _say_notices(practice)
-    if any(played.attempt.question.drill.kind != "lesson" for played in practice.played):
+    if any(played.entry.drill.kind != "lesson" for played in practice.played):
         show(closing_words(report))
-    return report
 
 
 def _introduction(practice: Practice) -> str:
@@ -131,7 +192,7 @@ def _introduction(practice: Practice) -> str:
 
 def _play(practice: Practice, device: str | None) -> None:
     """Serve the practice's requests until the question in hand is over."""
-    attempt, shown, knobs = practice.attempt, None, _Knobs()
+    attempt, shown, dialogue = practice.attempt, None, _Dialogue(practice, practice.vendor)
     outcomes = attempt.outcomes if attempt else []
     if attempt:
         again = ", again" * practice.is_comeback
@@ -145,20 +206,20 @@ def _play(practice: Practice, device: str | None) -> None:
         else:
             if request.posed is not shown:
                 shown = request.posed
-                knobs.say_step(request.posed)
+                dialogue.say_step(request.posed)
             if isinstance(request, Ask) and request.form.way == "source":
-                _write_kernel(practice, request.posed)
+                _write_kernel(practice, request.posed, dialogue)
             else:
-                _serve(practice, knobs)
+                dialogue.serve()
         _say_notices(practice)
         if len(outcomes) > done and practice.shows_marks:
-            knobs.say_outcome(outcomes[-1])
+            dialogue.say_outcome(outcomes[-1])
         if (left_s := practice.seconds_left) == 0:
             say("  Time is up.")
         elif left_s and len(outcomes) > done:
             say(f"  {clock_text(left_s)} left.")
     if practice.lesson and attempt and not attempt.current:
-        show([GAP, *lesson_end(practice.lesson, practice.progress(), "drillroof learn")])
+        show([GAP, *lesson_end(practice.lesson, practice.study.progress(), "drillroof learn")])
 
 
 def _run(practice: Practice, request: Run, device: str | None) -> None:
@@ -176,7 +237,7 @@ def _run(practice: Practice, request: Run, device: str | None) -> None:
         practice.ran(result)
 
 
-def _write_kernel(practice: Practice, posed: Posed) -> None:
+def _write_kernel(practice: Practice, posed: Posed, dialogue: _Dialogue) -> None:
     """Check the user's file at each empty line, until it passes or is handed in."""
     from drillroof.bench.exercising import check_exercise
     from drillroof.views.exercise import checker_report, terms
@@ -193,7 +254,7 @@ def _write_kernel(practice: Practice, posed: Posed) -> None:
         warn(str(error))
         show(listed("It begins as", draft.starter))
     how = "an empty line checks the file, `done` hands it in, and a path names another file"
-    while (line := _read_answer(practice, _Knobs(), how)).lower() != "skip" and practice.request:
+    while (line := dialogue.read(how)).lower() != "skip" and practice.request:
         is_done = line.lower() == "done"
         try:
             named = Path(os.path.expanduser(line)) if line and not is_done else path  # noqa: PTH111
@@ -213,69 +274,6 @@ def _write_kernel(practice: Practice, posed: Posed) -> None:
 def _say_notices(practice: Practice) -> None:
     for notice in practice.take_notices():
         warn(notice)
-
-
-def _serve(taker: _Taker, knobs: _Knobs, typed_early: str = "") -> None:
-    """Read lines until they end a Show or an Ask. An answer typed at a Show is kept."""
-    match taker.request:
-        case Show(posed, cue) if posed.model:
-            _hear(taker, knobs, posed, cue.how)
-        case Show(posed, cue):
-            line = _read_answer(taker, knobs, cue.how)
-            if posed.step.form:
-                taker.proceed()
-                _serve(taker, knobs, line)
-            elif line.lower() == "skip":
-                taker.skip()
-            else:
-                taker.proceed()
-        case Ask(posed, form):
-            show(rubric(posed))
-            line = typed_early or _read_answer(taker, knobs, form.how)
-            while True:
-                mark = taker.skip() if line.lower() == "skip" else taker.answer(line)
-                if mark is None or mark.verdict != "unread":
-                    return
-                say_wrapped(f"? Not read: {mark.says}", "  ")
-                line = _read_answer(taker, knobs, form.how)
-
-
-def _hear(taker: _Taker, knobs: _Knobs, posed: Posed, how: str) -> None:
-    """Take a spoken answer's lines. An empty one ends it, and so do the marks from a script."""
-    started, lines = time.monotonic(), list[str]()
-    while (line := _read_answer(taker, knobs, how)) and not _ends_speech(line, posed):
-        lines.append(line)
-        how = "go on, or end it with an empty line"
-    if line.lower() == "skip" and not lines:
-        taker.skip()
-        return
-    if sys.stdin.isatty():
-        say(f"  You took {counted(round(time.monotonic() - started), 'second')}.")
-    taker.proceed(" ".join(lines))
-    # A mock has moved on by now, and asks for the marks at its end.
-    if isinstance(request := taker.request, Ask) and request.posed.step is posed.step:
-        _serve(taker, knobs, line)
-
-
-def _ends_speech(line: str, posed: Posed) -> bool:
-    return line.lower() == "skip" or read_ticks(line, posed.tokens) is not None
-
-
-def _read_answer(taker: _Taker, knobs: _Knobs, how: str) -> str:
-    while True:
-        line = _read_line(how)
-        match line.lower().split():
-            case ["hint"]:
-                say_wrapped(f"Hint: {taker.hint()}", "  ")
-            case ["quit"]:
-                raise EOFError
-            case ["define", *words] if 0 < len(words) <= _LONGEST_TERM_WORDS:
-                try:
-                    show(definitions([find_term(" ".join(words))], stored_settings().vendor))
-                except UsageError as error:
-                    say_wrapped(str(error), "  ")
-            case _ if not knobs.turn(line):
-                return line
 
 
 def _read_line(how: str) -> str:

@@ -1,11 +1,15 @@
-"""Opening the user's progress for a command, and failing if it cannot be read or saved."""
+"""The user's study in a command: opening it, playing a practice, and reporting storage trouble."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from drillroof.cli.output import warn
 from drillroof.errors import DrillroofError
 from drillroof.study.study import Study, open_study
+
+if TYPE_CHECKING:
+    from drillroof.study.practice import Practice
 
 
 @contextmanager
@@ -32,6 +36,18 @@ def study_to_practise() -> Iterator[Study]:
             copy = rescue_unsaved(study.log)
             remedy = f"Then run: drillroof import {copy}" if copy else "No copy could be kept."
             raise DrillroofError(f"{study.log.unsaved_words} {remedy}")
+
+
+def play(practice: "Practice", plain: bool, device: str | None = None) -> None:
+    """Play a practice in plain text or in the app. Each is slow to import, so only one is."""
+    if plain:
+        from drillroof.cli.plain import practise
+
+        practise(practice, device)
+    else:
+        from drillroof.tui.app import run_app
+
+        run_app(practice.study, practice=practice, device=device)
 
 
 def _check(study: Study) -> None:

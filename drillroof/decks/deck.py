@@ -86,6 +86,13 @@ class Entry:
         """`DECK/DRILL`."""
         return f"{self.deck.id}/{self.drill.id}"
 
+    @property
+    def short_id(self) -> str:
+        """What `learn` and `code` call it: its id, without the shipped deck of either."""
+        return self.id.removeprefix(
+            {"lesson": "lessons/", "code": "code/"}.get(self.drill.kind, "")
+        )
+
     def title(self, vendor: Vendor | None) -> str:
         """The drill's title in a vendor's words."""
         title = self.drill.title

@@ -31,6 +31,6 @@ class Draft:
 
 
 def draft_of(entry: Entry, starter: str, *, in_mock: bool = False) -> Draft:
-    """An exercise's draft. A mock has its own, so that it does not begin half done."""
+    """An exercise's draft. A mock has its own, and leaves the one from practice alone."""
     name = entry.id.replace("/", ".") + ".mock" * in_mock
     return Draft(data_dir() / "drafts" / f"{name}.hip", starter)

@@ -1,29 +1,26 @@
 """The one practice loop, under both the app and plain text."""
 
-import random
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from drillroof.decks.attempt import Ask, Attempt, Posed, Request, Run
 from drillroof.decks.deck import Entry
-from drillroof.decks.load.library import Library
 from drillroof.decks.marking import Mark
 from drillroof.decks.question import DrillError, draw
 from drillroof.errors import DrillroofError
 from drillroof.roofs.roof import Roof
-from drillroof.study import report
 from drillroof.study.drafts import Draft, draft_of
-from drillroof.study.planning.plan import plan_today
-from drillroof.study.planning.progress import Progress
 from drillroof.study.record.events import Asked, Event
 from drillroof.study.record.history import answer_event, question_events
-from drillroof.study.record.log import Log
 from drillroof.study.report import Played, Report
 from drillroof.study.sitting import Choices, Sitting, Turn
 from drillroof.waves.build.compiler import require_clang
 from drillroof.waves.cards import RuledCard, card_for
+
+if TYPE_CHECKING:
+    from drillroof.study.study import Study
 
 _SEEDS = 1_000_000
 # The most that one question takes from the day's minutes, in case the user has walked away.
@@ -45,23 +42,16 @@ class Practice:
     again, off the clock, to be marked.
     """
 
-    def __init__(
-        self,
-        sitting: Sitting,
-        choices: Choices,
-        *,
-        library: Library,
-        log: Log,
-        clock: Callable[[], datetime],
-        generator: random.Random,
-    ) -> None:
+    def __init__(self, study: "Study", sitting: Sitting, choices: Choices) -> None:
+        self.study = study
         self.title, self.estimate = sitting.title, choices.estimate
         self.shows_marks, self.gives_hints = sitting.mode != "mock", sitting.minutes is None
         # The question in hand. There is none while a lab waits for its device's roof.
         self.attempt: Attempt | None = None
         self.is_comeback = False
-        self._sitting, self._roof, self._vendor = sitting, choices.roof, choices.vendor
-        self._library, self._log, self._clock, self._generator = library, log, clock, generator
+        self._sitting, self._roof, self.vendor = sitting, choices.roof, choices.vendor
+        self._log, self._clock = study.log, study.now
+        self._generator = study.generator_for(choices.seed)
         self._device_roof: Roof | None = None
         self._played: list[Played] = []
         self._asked: dict[Attempt, Asked] = {}
@@ -70,7 +60,7 @@ class Practice:
         self._is_open = False
         self._started_at: datetime | None = None
         self._stopped_s: float | None = None
-        self._question_at = self._step_at = clock()
+        self._question_at = self._step_at = study.now()
         self._notices: list[str] = []
         self._report: Report | None = None
 
@@ -109,7 +99,7 @@ class Practice:
     @property
     def card(self) -> RuledCard:
         """The card by whose rules a kernel is marked."""
-        return card_for(self._roof, self._vendor)
+        return card_for(self._roof, self.vendor)
 
     @property
     def draft(self) -> Draft | None:
@@ -231,10 +221,10 @@ class Practice:
         seed = self._generator.randrange(_SEEDS) if turn.seed is None else turn.seed
         is_lab = turn.entry.drill.runs_kernels
         roof, gpu = (self._device_roof, None) if is_lab else (self._roof, turn.gpu)
-        question = draw(
-            turn.entry, seed, roof, estimate=self.estimate, gpu=gpu, vendor=self._vendor
-        )
+        question = draw(turn.entry, seed, roof, estimate=self.estimate, gpu=gpu, vendor=self.vendor)
         self.attempt = Attempt(question, scaffold=turn.scaffold)
+        if self.draft and not self.shows_marks:
+            self.draft.put_away()  # An earlier mock may have run out of time with it half done.
         self._sitting.advance()
         self._played.append(Played(self.attempt))
         self.is_comeback = turn.is_comeback
@@ -262,7 +252,7 @@ class Practice:
         question = played.attempt.question
         opening: tuple[Event, ...] = ()
         if not (asked := self._asked.get(played.attempt)):
-            formerly = self.progress().former_ids.get(question.entry.id, "")
+            formerly = self.study.progress().former_ids.get(question.entry.id, "")
             version, asked = question_events(question, self._question_at, formerly)
             opening, self._asked[played.attempt] = (version, asked), asked
         mode = "comeback" if self.is_comeback else self._sitting.mode
@@ -280,7 +270,7 @@ class Practice:
     def _leave_out(self, faulty: Entry, reason: str) -> None:
         self._is_open = False
         self._sitting.drop(lambda entry: entry.id == faulty.id)
-        self._notices.append(f"“{faulty.title(self._vendor)}” is left out. {reason}")
+        self._notices.append(f"“{faulty.title(self.vendor)}” is left out. {reason}")
 
     def _wind_up(self) -> Report:
         is_debrief, self._is_open = not self.shows_marks, False
@@ -293,23 +283,16 @@ class Practice:
                     while played.attempt.current:
                         played.attempt.pass_over()
         self._log.checkpoint()
-        progress = self.progress()
-        remarks = report.remarks_on(self._sitting.mode, progress, self.total - self.position)
         return Report(
             title=self.title,
-            is_debrief=is_debrief,
+            mode=self._sitting.mode,
             at=self._started_at or self._clock(),
             seconds=seconds,
-            headline=report.headline_of(questions, seconds),
-            remarks=(*remarks, self._log.unsaved_words) if self._log.unsaved else remarks,
             questions=tuple(questions),
-            slips=report.slips_made(questions, progress),
-            practise_next=report.to_practise(questions, plan_today(progress)),
+            unreached=self.total - self.position,
+            unsaved_words=self._log.unsaved_words if self._log.unsaved else "",
+            progress=self.study.progress(),
         )
-
-    def progress(self) -> Progress:
-        """Where the user stands, with the answers so far."""
-        return Progress(self._library, self._log.summary(), self._clock().date())
 
     def _sitting_s(self) -> float:
         return self._since(self._started_at) if self._stopped_s is None else self._stopped_s

@@ -44,7 +44,7 @@ def readiness(progress: Progress) -> list[Topic]:
 
 
 def _topic(deck: Deck, progress: Progress) -> Topic:
-    tries = [r.last_try for e in deck.entries if (r := progress.record(e)) and r.last_try]
+    tries = [r.last_try for e in deck.entries if (r := progress.history(e)) and r.last_try]
     recent = [each for each in tries if (progress.today - each.day).days <= RECENT_DAYS]
     steps, right = sum(each.steps for each in recent), sum(each.right for each in recent)
     enough = max(min(ENOUGH_DRILLS, len(deck.entries)), 1)

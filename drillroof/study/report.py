@@ -1,21 +1,19 @@
 """How a sitting went: a summary, or after a mock the debrief."""
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
-from drillroof.decks.attempt import Attempt, Outcome
+from drillroof.decks.attempt import Attempt
 from drillroof.decks.deck import Entry
-from drillroof.study.planning.plan import Plan
+from drillroof.study.planning.plan import plan_today
 from drillroof.study.planning.progress import Progress
 from drillroof.study.record.events import Answered
 from drillroof.study.statistics import SlipCount, slip_counts
 from drillroof.text import counted
 
 _TO_PRACTISE = 3
-# A spoken answer that makes less of its rubric needs another try.
-_WEAK_BELOW = 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +23,16 @@ class Played:
     attempt: Attempt
     step_seconds: list[float] = field(default_factory=list)
     answers: list[Answered] = field(default_factory=list)
+
+    @property
+    def entry(self) -> Entry:
+        """Its drill."""
+        return self.attempt.question.entry
+
+    @property
+    def par_s(self) -> float:
+        """The par of the steps that were answered."""
+        return sum(answer.par_s for answer in self.answers)
 
     @property
     def seconds(self) -> float:
@@ -44,101 +52,98 @@ class Played:
     @property
     def weak_spoken(self) -> list[Answered]:
         """The self-marked answers that left out much of their rubric."""
-        return [a for a in self.answers if a.verdict == "self" and a.score < _WEAK_BELOW]
-
-    @property
-    def timed_outcomes(self) -> list[tuple[Outcome, float | None]]:
-        """Each step with its time, or None if it was not reached."""
-        times = iter(self.step_seconds)
-        return [(outcome, next(times, None)) for outcome in self.attempt.outcomes]
+        return [a for a in self.answers if a.verdict == "self" and a.is_weak]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True)
 class Report:
     """How a sitting went. In a debrief, a step that was not reached is an outcome with no mark."""
 
     title: str
-    is_debrief: bool
+    mode: str
     at: datetime
     seconds: float
-    headline: str
-    remarks: tuple[str, ...]
     questions: tuple[Played, ...]
-    slips: tuple[SlipCount, ...]
-    practise_next: tuple[Entry, ...]
+    # The questions that were never put.
+    unreached: int
+    unsaved_words: str
+    progress: Progress
+
+    @property
+    def is_debrief(self) -> bool:
+        """Whether it was a mock, which kept its marks back."""
+        return self.mode == "mock"
+
+    @property
+    def answers(self) -> list[Answered]:
+        """Every step that was answered or skipped."""
+        return [answer for played in self.questions for answer in played.answers]
+
+    @property
+    def marked(self) -> list[Answered]:
+        """Those that count towards the score: not a lesson's, and not self-marked."""
+        return [each for each in self.answers if each.verdict != "self" and not each.is_lesson]
+
+    @property
+    def right(self) -> int:
+        """How many of those were right, or carried from an earlier error."""
+        return sum(not answer.missed for answer in self.marked)
+
+    @property
+    def headline(self) -> str:
+        """The score, with self-marked answers apart."""
+        lessons = sum(answer.is_lesson and answer.last for answer in self.answers)
+        sentences = [f"{counted(lessons, 'lesson')} done."] if lessons else []
+        if marked := self.marked:
+            carried = sum(answer.verdict == "carried" for answer in marked)
+            aside = f" ({carried} carried from an earlier error)" if carried else ""
+            steps = counted(len(marked), "step")
+            sentences.append(f"{self.right} of {steps} right{aside} in {clock_text(self.seconds)}.")
+        if own := [a.score for a in self.answers if a.verdict == "self" and not a.is_lesson]:
+            spoken = counted(len(own), "spoken answer")
+            sentences.append(f"Self-marked: {sum(own) / len(own):.0%} of the points in {spoken}.")
+        otherwise = "The lesson is unfinished." if self.answers else "Nothing was answered."
+        return " ".join(sentences) or otherwise
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """What the sitting has changed, or left undone."""
+        remark = ""
+        if self.mode == "placement":
+            excused = filter(self.progress.is_excused, self.progress.library.entries.values())
+            kinds = Counter(entry.drill.kind.replace("drill", "warm-up drill") for entry in excused)
+            skipped = " and ".join(counted(count, kind) for kind, count in kinds.items())
+            remark = f"Your plan now skips {skipped}." if skipped else "Your plan skips nothing."
+        elif self.is_debrief and self.unreached:
+            remark = f"You did not reach {counted(self.unreached, 'question')}."
+        return tuple(filter(None, (remark, self.unsaved_words)))
+
+    @property
+    def slips(self) -> tuple[SlipCount, ...]:
+        """The sitting's slips. A deck that was given by its path has its own cures."""
+        made = Counter(answer.slip for answer in self.answers if answer.slip)
+        decks = (played.entry.deck for played in self.questions)
+        own = {name: cure for deck in decks for name, cure in deck.slips.items()}
+        return slip_counts(made, lambda name: self.progress.library.cure(name) or own.get(name, ""))
+
+    @cached_property
+    def practise_next(self) -> tuple[Entry, ...]:
+        """The worst answers, then drills that catch the same slips, slow answers, and the plan."""
+        tried = [each for each in self.questions if each.answers and not each.answers[0].is_lesson]
+        missed = [played for played in tried if played.missed or played.weak_spoken]
+        slow = [played for played in tried if played.seconds > played.par_s]
+        made = {answer.slip for played in missed for answer in played.answers}
+        plan = plan_today(self.progress)
+        planned = [turn.entry for turn in (*plan.turns, *plan.further)]
+        ranked = [
+            *(played.entry for played in sorted(missed, key=lambda played: -played.lost_s)),
+            *(e for e in planned if e.drill.slips & made and not self.progress.waits_for(e)),
+            *(played.entry for played in sorted(slow, key=lambda played: -played.seconds)),
+            *planned,
+        ]
+        return tuple({entry.id: entry for entry in ranked}.values())[:_TO_PRACTISE]
 
 
 def clock_text(seconds: float) -> str:
     """A time as minutes and seconds: `12:40`."""
     return "{}:{:02}".format(*divmod(round(seconds), 60))
-
-
-def headline_of(questions: Sequence[Played], seconds: float) -> str:
-    """The score, with self-marked answers apart."""
-    answers = [a for played in questions for a in played.answers if not a.is_lesson]
-    lessons = sum(a.is_lesson and a.last for played in questions for a in played.answers)
-    marked = [answer for answer in answers if answer.verdict != "self"]
-    own = [answer.score for answer in answers if answer.verdict == "self"]
-    sentences = [f"{counted(lessons, 'lesson')} done."] if lessons else []
-    if marked:
-        right = sum(not answer.missed for answer in marked)
-        carried = sum(answer.verdict == "carried" for answer in marked)
-        aside = f" ({carried} carried from an earlier error)" if carried else ""
-        steps = counted(len(marked), "step")
-        sentences.append(f"{right} of {steps} right{aside} in {clock_text(seconds)}.")
-    if own:
-        spoken = counted(len(own), "spoken answer")
-        sentences.append(f"Self-marked: {sum(own) / len(own):.0%} of the points in {spoken}.")
-    was_begun = any(played.answers for played in questions)
-    return " ".join(sentences) or (
-        "The lesson is unfinished." if was_begun else "Nothing was answered."
-    )
-
-
-def remarks_on(mode: str, progress: Progress, unreached: int) -> tuple[str, ...]:
-    """What the sitting has changed, or left undone."""
-    if mode == "placement":
-        kinds = Counter(
-            e.drill.kind for e in progress.library.entries.values() if progress.is_excused(e)
-        )
-        skipped = " and ".join(
-            counted(n, k.replace("drill", "warm-up drill")) for k, n in kinds.items()
-        )
-        return (f"Your plan now skips {skipped}." if skipped else "Your plan skips nothing.",)
-    if mode == "mock" and unreached:
-        return (f"You did not reach {counted(unreached, 'question')}.",)
-    return ()
-
-
-def slips_made(questions: Sequence[Played], progress: Progress) -> tuple[SlipCount, ...]:
-    """The sitting's slips with their cures."""
-    made = Counter(a.slip for played in questions for a in played.answers if a.slip)
-    own_cures = (played.attempt.question.entry.deck.slips for played in questions)
-    cures = {name: cure for slips in own_cures for name, cure in slips.items()}
-    return tuple(
-        SlipCount(slip.name, slip.count, slip.cure or cures.get(slip.name, ""))
-        for slip in slip_counts(made, progress.library)
-    )
-
-
-def to_practise(questions: Sequence[Played], plan: Plan) -> tuple[Entry, ...]:
-    """The worst answers, then drills that catch the same slips, slow answers, and the plan."""
-    tried = [played for played in questions if played.answers and not played.answers[0].is_lesson]
-    missed = sorted(
-        (played for played in tried if played.missed or played.weak_spoken),
-        key=lambda played: -played.lost_s,
-    )
-    slow = [played for played in tried if played.seconds > sum(a.par_s for a in played.answers)]
-    made = {answer.slip for played in missed for answer in played.answers}
-    planned = [turn.entry for turn in (*plan.turns, *plan.further)]
-    ranked = [
-        *(played.attempt.question.entry for played in missed),
-        *(
-            entry
-            for entry in planned
-            if entry.drill.slips & made and not plan.progress.waits_for(entry)
-        ),
-        *(played.attempt.question.entry for played in sorted(slow, key=lambda p: -p.seconds)),
-        *planned,
-    ]
-    return tuple({entry.id: entry for entry in ranked}.values())[:_TO_PRACTISE]

@@ -1,11 +1,10 @@
 """Accuracy, speed, weak drills and slips. Self-marked answers are counted apart."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from drillroof.chart.trend import Trend
 from drillroof.decks.deck import Entry
-from drillroof.decks.load.library import Library
 from drillroof.study.planning.progress import Progress
 from drillroof.text import counted
 
@@ -51,11 +50,6 @@ class Statistics:
     slips: tuple[SlipCount, ...]
 
     @property
-    def minutes(self) -> int:
-        """Time spent answering."""
-        return round(self.seconds / 60)
-
-    @property
     def headline(self) -> str:
         """The totals in a sentence or two."""
         if not self.answers:
@@ -64,7 +58,7 @@ class Statistics:
         lessons = f" and {counted(self.lessons_done, 'lesson')}" if self.lessons_done else ""
         text = (
             f"{counted(self.answers, 'answer')} over {counted(self.drills_seen, 'drill')}{lessons} "
-            f"in {counted(max(self.minutes, 1), 'minute')}{right}. "
+            f"in {counted(max(round(self.seconds / 60), 1), 'minute')}{right}. "
             f"{self.due:,} due for review."
         )
         if self.self_score is not None:
@@ -98,28 +92,33 @@ def statistics_of(progress: Progress) -> Statistics:
             "Time a step", "s", tuple((day, d.answering_s / d.answers) for day, d in recent)
         ),
         weakest=_weakest(progress),
-        slips=slip_counts({name: s.count for name, s in summary.slips.items()}, progress.library),
+        slips=slip_counts(
+            {name: s.count for name, s in summary.slips.items()}, progress.library.cure
+        ),
     )
 
 
-def slip_counts(counts: Mapping[str, int], library: Library) -> tuple[SlipCount, ...]:
+def slip_counts(counts: Mapping[str, int], cure_of: Callable[[str], str]) -> tuple[SlipCount, ...]:
     """Slips with their cures, commonest first."""
     names = sorted(counts, key=lambda name: (-counts[name], name))
-    return tuple(SlipCount(name, counts[name], library.cure(name)) for name in names)
+    return tuple(SlipCount(name, counts[name], cure_of(name)) for name in names)
 
 
 def _weakest(progress: Progress) -> tuple[WeakDrill, ...]:
     """Drills with a miss that are not yet mastered. One miss in one answer is weak evidence."""
     present_ids = {old: new for new, old in progress.former_ids.items()}
     weak = {
-        present_ids.get(drill_id, drill_id): record
-        for drill_id, record in progress.summary.drills.items()
-        if record.right < record.answers and not (record.card and record.card.mastered)
+        present_ids.get(drill_id, drill_id): history
+        for drill_id, history in progress.summary.drills.items()
+        if history.right < history.answers and not (history.schedule and history.schedule.mastered)
     }
     ranked = sorted(weak.items(), key=lambda item: (item[1].right + 1) / (item[1].answers + 2))
     entries = progress.library.entries
-    weakest = (
-        WeakDrill(name, r.title, r.right / r.answers, r.answers, entries.get(name))
-        for name, r in ranked[:_WEAKEST]
-    )
+    weakest = []
+    for name, history in ranked[:_WEAKEST]:
+        entry = entries.get(name)
+        title = entry.title(progress.settings.vendor) if entry else history.title
+        weakest.append(
+            WeakDrill(name, title, history.right / history.answers, history.answers, entry)
+        )
     return tuple(sorted(weakest, key=lambda drill: drill.accuracy))

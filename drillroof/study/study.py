@@ -1,4 +1,4 @@
-"""The one object that a face opens: the decks, the log, the clock, and each kind of practice."""
+"""What the app and the commands open: the decks, the log, the clock, and each kind of practice."""
 
 import random
 from collections.abc import Callable, Iterable, Sequence
@@ -43,11 +43,6 @@ def open_study(
     return Study(load_library(), Log(data_dir() / FILE_NAME), clock, generator or random.Random())
 
 
-def stored_settings() -> Settings:
-    """What the user has chosen, without the cost of loading the decks."""
-    return Log(data_dir() / FILE_NAME).summary().settings
-
-
 class Study:
     """A user's decks, history and plan, and the way into each kind of practice.
 
@@ -58,11 +53,11 @@ class Study:
         self, library: Library, log: Log, clock: Callable[[], datetime], generator: random.Random
     ) -> None:
         self.library, self.log = library, log
-        self._clock, self._generator = clock, generator
+        self.now, self._generator = clock, generator
 
-    def now(self) -> datetime:
-        """The user's local time."""
-        return self._clock()
+    def generator_for(self, seed: int | None) -> random.Random:
+        """What to draw with: the same each time for a seed, and else the study's own."""
+        return self._generator if seed is None else random.Random(seed)
 
     def take_warnings(self) -> list[str]:
         """Storage trouble that the user has not yet been told of."""
@@ -75,10 +70,6 @@ class Study:
     def plan(self) -> Plan:
         """The rest of today's plan."""
         return plan_today(self.progress())
-
-    def standing(self, entry: Entry) -> Standing:
-        """One word for where the user stands with a drill."""
-        return self.progress().standing(entry)
 
     def statistics(self) -> "Statistics":
         """Accuracy, speed, weak drills and slips."""
@@ -160,9 +151,8 @@ class Study:
         self, minutes: int = 30, seed: int | None = None, *, taught_only: bool = False
     ) -> "Practice":
         """A timed interview: estimates, with no scaffold, hints or marks."""
-        generator = self._generator if seed is None else random.Random(seed)
         entries = self._on_paper("drill", "case", "code", taught_only=taught_only)
-        turns = mock_turns(entries, minutes, generator)
+        turns = mock_turns(entries, minutes, self.generator_for(seed))
         sitting = Sitting(turns, "Mock interview", mode="mock", minutes=minutes)
         return self._practice(sitting, Choices(seed=seed, estimate=True))
 
@@ -195,17 +185,9 @@ class Study:
         from drillroof.roofs.lookup import pinned_roof
         from drillroof.study.practice import Practice
 
-        generator = self._generator if choices.seed is None else random.Random(choices.seed)
-        choices = replace(choices, roof=choices.roof or pinned_roof())
-        if sitting.mode != "retry":
-            choices = replace(choices, vendor=self.settings.vendor)
+        vendor = choices.vendor if sitting.mode == "retry" else self.settings.vendor
         return Practice(
-            sitting,
-            choices,
-            library=self.library,
-            log=self.log,
-            clock=self._clock,
-            generator=generator,
+            self, sitting, replace(choices, roof=choices.roof or pinned_roof(), vendor=vendor)
         )
 
 

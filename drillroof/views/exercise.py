@@ -59,18 +59,13 @@ def report_json(entry: Entry, report: ExerciseReport) -> dict[str, object]:
     """The document that `code --check --json` prints."""
     failures = [{"message": message, "line": line} for line, message in report.problems]
     return {
-        "exercise": short_id(entry),
+        "exercise": entry.short_id,
         "gpu": report.card,
         "correct": report.correct,
         "fast": report.fast,
         "failure": failures[0] if failures else None,
         "goals": [goal._asdict() for goal in report.goals],
     }
-
-
-def short_id(entry: Entry) -> str:
-    """What `drillroof code` calls it. Only the shipped deck's id is left out."""
-    return entry.id.removeprefix("code/")
 
 
 def exercise_rows(entries: Iterable[Entry]) -> Iterator[list[Words]]:
@@ -80,7 +75,7 @@ def exercise_rows(entries: Iterable[Entry]) -> Iterator[list[Words]]:
         assert coding
         about = (coding.title, _LEVELS[entry.drill.level], f"{coding.minutes:g} min")
         yield [
-            Span(short_id(entry), "strong"),
+            Span(entry.short_id, "strong"),
             entry.drill.title,
             *(Span(t, "muted") for t in about),
         ]

@@ -9,12 +9,13 @@ from drillroof.decks.glossary import Vendor, terms
 from drillroof.study.planning.progress import Progress
 from drillroof.views.document import GAP, Heading, Paragraph, Part, Span, Table, Words, prose
 from drillroof.views.glossary import heading_of, other_name
+from drillroof.views.plan import minutes_of
 from drillroof.views.question import marked
 
 
-def minutes_of(lesson: Entry) -> int:
+def lesson_minutes(lesson: Entry) -> int:
     """How long a lesson takes."""
-    return max(round(lesson.drill.par_s(scaffold=True) / 60), 1)
+    return minutes_of(lesson.drill.par_s(scaffold=True))
 
 
 def lesson_rows(progress: Progress) -> list[Sequence[Words]]:
@@ -24,7 +25,7 @@ def lesson_rows(progress: Progress) -> list[Sequence[Words]]:
     for lesson in progress.lessons:
         state = Span("next" * (lesson is upcoming), "accent")
         state = Span("✓ done", "good") if progress.is_done(lesson) else state
-        minutes = Span(f"{minutes_of(lesson)} min", "muted")
+        minutes = Span(f"{lesson_minutes(lesson)} min", "muted")
         rows.append((lesson.title(progress.settings.vendor), minutes, state))
     return rows
 
@@ -70,7 +71,7 @@ def lesson_end(lesson: Entry, progress: Progress, command: str = "") -> Iterator
     yield Heading("What comes next")
     if upcoming := progress.next_lesson:
         start = f" `{command}` starts it." * bool(command)
-        yield from prose(f"“{upcoming.title(vendor)}”, {minutes_of(upcoming)} minutes.{start}")
+        yield from prose(f"“{upcoming.title(vendor)}”, {lesson_minutes(upcoming)} minutes.{start}")
     else:
         yield from prose("That was your last lesson. Daily practice keeps them fresh.")
     yield GAP

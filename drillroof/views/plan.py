@@ -54,7 +54,7 @@ def today_table(plan: Plan, title_cells: int, most_rows: int = 1000) -> Table:
         def sort_of(entry: Entry) -> tuple[str, Entry | None]:
             if entry.drill.kind != "drill":
                 return entry.drill.kind.capitalize(), entry
-            word = "Drill" if is_done else "Review" if progress.card(entry) else "New"
+            word = "Drill" if is_done else "Review" if progress.schedule(entry) else "New"
             return "Missed" if progress.was_just_missed(entry) else word, None if is_long else entry
 
         for (sort, _), group in groupby(entries, sort_of):
@@ -149,5 +149,4 @@ def days_table(plan: Plan, days: Sequence[DayAhead], cells: int | None = None) -
 
 
 def _day(day: date) -> Span:
-    weekday, number, month, _ = write_date(day).split()
-    return Span(f"{weekday[:3]} {number:>2} {month[:3]}", "muted")
+    return Span(f"{day:%a} {day.day:>2} {day:%b}", "muted")

@@ -117,9 +117,11 @@ def sitting_bar(practice: Practice, cells: int) -> list[Span]:
 def agenda(practice: Practice) -> list[Part]:
     """Every question of the sitting, with its marks. A mock keeps back titles and marks alike."""
     rows: list[Sequence[Words]] = []
-    entries = [played.attempt.question.entry for played in practice.played]
+    entries, vendor = [played.entry for played in practice.played], practice.vendor
     for at, entry in enumerate([*entries, *practice.upcoming]):
-        title = clipped(entry.drill.title, _TITLE_CELLS) if practice.shows_marks else part_of(entry)
+        title = (
+            clipped(entry.title(vendor), _TITLE_CELLS) if practice.shows_marks else part_of(entry)
+        )
         if at >= len(entries):
             rows.append((" ", Span(str(at + 1), "muted"), Span(title, "muted"), "", ""))
             continue

@@ -1,9 +1,11 @@
 """A question: as it is asked, as it is marked, and worked through once it is over."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import zip_longest
 
 from drillroof.chart.roofline import Roofline
 from drillroof.decks.attempt import Attempt, Outcome, Posed
+from drillroof.decks.glossary import in_words_of
 from drillroof.decks.load.library import slip_title
 from drillroof.decks.picture import LivePicture
 from drillroof.decks.question import DrillError, Question
@@ -162,7 +164,8 @@ def solution(attempt: Attempt) -> Iterator[Part]:
 def finished(played: Played) -> Iterator[Part]:
     """A question of a sitting. Steps that were not asked or reached are part of its working."""
     attempt, question = played.attempt, played.attempt.question
-    timed = {each.posed.step.id: (each, seconds) for each, seconds in played.timed_outcomes}
+    # A step that was not reached has an outcome, but no time.
+    timed = {o.posed.step.id: (o, s) for o, s in zip_longest(attempt.outcomes, played.step_seconds)}
     yield from asked(question, f" ({clock_text(played.seconds)})")
     for each in attempt.path():
         outcome, seconds = timed.get(each.id, (None, None))
@@ -208,7 +211,8 @@ def gone_over(played: Played) -> Iterator[Part]:
 def past_miss(miss: Miss) -> Iterator[Part]:
     """A missed question, in the words that it had then."""
     then = miss.asked
-    yield Heading(f"{then.deck_title}: {then.title}", ruled=True)
+    title = in_words_of(then.vendor, then.title) if then.vendor else then.title
+    yield Heading(f"{then.deck_title}: {title}", ruled=True)
     yield Paragraph(Span(write_date(then.day), "muted"))
     yield from prompt(then.prompt, then.code)
     for answer in miss.answers:

@@ -1,6 +1,6 @@
 """One page for the last day: the formulas, a card's figures, and the user's own slips."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from drillroof.expr.format import format_quantity
 from drillroof.files import read_toml
@@ -10,6 +10,7 @@ from drillroof.roofs.roof import Roof, ceiling_name
 from drillroof.study.readiness import readiness
 from drillroof.study.study import Study
 from drillroof.views.document import Heading, Part, Span, Table, prose
+from drillroof.views.pictures.threads import unit_of
 from drillroof.views.statistics import slips
 from drillroof.waves.cards import card_of, flagship
 
@@ -17,18 +18,25 @@ _CEILINGS = ("fp32", "bf16_matrix", "fp8_matrix")
 _SLIPS_SHOWN = 5
 
 
-def formulas() -> Table:
-    """What to know by heart."""
-    rows = read_toml(bundled("drills") / "common" / "sheet.toml", 1)["formulas"].items()
-    return Table([(Span(name, "muted"), text) for name, text in rows], headed=False, wraps=1)
-
-
 def sheet_roof(study: Study) -> Roof:
     """The pinned roof, or else the chosen vendor's flagship."""
     return pinned_roof() or find_roof(flagship(study.settings.vendor).name)
 
 
-def figures(roof: Roof) -> Table:
+def sheet(study: Study, roof: Roof) -> Iterator[Part]:
+    """The whole page."""
+    formulas = read_toml(bundled("drills") / "common" / "sheet.toml", 1)["formulas"]
+    yield from (Heading("Formulas"), _labelled(formulas.items()))
+    yield from (Heading(roof.label), _figures(roof), Heading("Your slips"))
+    made = study.statistics().slips[:_SLIPS_SHOWN]
+    yield from (
+        slips("", made) if made else prose("None yet. Any that you make will be here.", "muted")
+    )
+    if shaky := [t.deck.title for t in readiness(study.progress()) if t.verdict == "shaky"]:
+        yield from prose(f"Go slowly on: {', '.join(shaky)}.")
+
+
+def _figures(roof: Roof) -> Table:
     """The figures of a card that an interview is likely to need."""
     peaks, has_dram = roof.compute_flops_per_s, "dram" in roof.memory_bytes_per_s
     level = "dram" if has_dram else next(iter(roof.memory_bytes_per_s))
@@ -42,30 +50,12 @@ def figures(roof: Roof) -> Table:
         )
     if card := card_of(roof):
         rules = card.rules
-        wave, shared, unit = (
-            ("Wave", "LDS", "a CU") if rules.vendor == "amd" else ("Warp", "Shared memory", "an SM")
-        )
-        rows += [
-            (
-                wave,
-                f"{rules.wave_lanes} lanes; memory moves in blocks of {rules.transaction_bytes} B",
-            ),
-            (shared, f"{rules.shared_bytes_per_unit // 1024} KiB {unit}, in {rules.banks} banks"),
-        ]
+        wave, shared = ("Wave", "LDS") if rules.vendor == "amd" else ("Warp", "Shared memory")
+        lanes = f"{rules.wave_lanes} lanes; memory moves in blocks of {rules.transaction_bytes} B"
+        held = f"{rules.shared_bytes_per_unit // 1024} KiB in each {unit_of(rules)}"
+        rows += [(wave, lanes), (shared, f"{held}, in {rules.banks} banks")]
+    return _labelled(rows)
+
+
+def _labelled(rows: Iterable[tuple[str, str]]) -> Table:
     return Table([(Span(name, "muted"), text) for name, text in rows], headed=False, wraps=1)
-
-
-def own_slips(study: Study) -> Iterator[Part]:
-    """The user's commonest slips with their cures, and their shaky topics."""
-    made = study.statistics().slips[:_SLIPS_SHOWN]
-    yield from (
-        slips("", made) if made else prose("None yet. Any that you make will be here.", "muted")
-    )
-    if shaky := [t.deck.title for t in readiness(study.progress()) if t.verdict == "shaky"]:
-        yield from prose(f"Go slowly on: {', '.join(shaky)}.")
-
-
-def sheet(study: Study, roof: Roof) -> Iterator[Part]:
-    """The whole page."""
-    yield from (Heading("Formulas"), formulas(), Heading(roof.label), figures(roof))
-    yield from (Heading("Your slips"), *own_slips(study))

@@ -9,7 +9,6 @@ from drillroof.files import write_whole
 from drillroof.locations import data_dir
 from drillroof.study.mock import part_of, verdict_on
 from drillroof.study.planning.dates import write_date
-from drillroof.study.record.events import Answered
 from drillroof.study.report import Played, Report, clock_text
 from drillroof.views.document import (
     GAP,
@@ -20,6 +19,7 @@ from drillroof.views.document import (
     Part,
     Span,
     Table,
+    Tone,
     Words,
     bar,
     bullets,
@@ -38,8 +38,8 @@ _PACE_CELLS, _RESULT_CELLS, _LEFT_OUT_CELLS = 16, 5, 160
 
 def score(report: Report) -> Iterator[Part]:
     """How it went, in a sentence or two. A debrief opens with a verdict."""
-    if report.is_debrief and (marked := _marked(report.questions)):
-        verdict = verdict_on(sum(not answer.missed for answer in marked), len(marked))
+    if report.is_debrief and report.marked:
+        verdict = verdict_on(report.right, len(report.marked))
         worst = max(report.questions, key=lambda played: played.lost_s)
         weakest = f" You lost most on: {worst.attempt.question.title}." * (worst.lost_s > 0)
         yield Paragraph([Span(f"{verdict.capitalize()}.", "accent"), weakest])
@@ -48,70 +48,50 @@ def score(report: Report) -> Iterator[Part]:
 
 def score_bar(report: Report, cells: int) -> Iterator[Part]:
     """The share of the marked steps that were right, if any were marked."""
-    if answers := _marked(report.questions):
-        share = sum(not answer.missed for answer in answers) / len(answers)
+    if report.marked:
+        share = report.right / len(report.marked)
         yield Paragraph([bar(share, cells, "good"), f" {share:.0%}"])
-
-
-def slips_made(report: Report) -> Iterator[Part]:
-    """The slips, each with its cure."""
-    return slips("Slips", report.slips)
 
 
 def question_rows(report: Report) -> list[Sequence[Words]]:
     """Each question's title, time and signs. A debrief gives its part and its result instead."""
-    if report.is_debrief:
-        return [
-            (
-                Span(part_of(played.attempt.question.entry), "muted"),
-                title_in(_SHORT_TITLE_CELLS, played.attempt.question.title),
-                Span(clock_text(played.seconds), "muted"),
-                _result(played),
-            )
-            for played in report.questions
-        ]
-    return [
-        (
-            title_in(_TITLE_CELLS, played.attempt.question.title),
-            Span(clock_text(played.seconds), "muted"),
-            [sign(answer.verdict) for answer in played.answers] or Span("no answer", "muted"),
-        )
-        for played in report.questions
-    ]
+    rows: list[Sequence[Words]] = []
+    for played in report.questions:
+        title, time = played.attempt.question.title, Span(clock_text(played.seconds), "muted")
+        if report.is_debrief:
+            part = Span(part_of(played.entry), "muted")
+            rows.append((part, title_in(_SHORT_TITLE_CELLS, title), time, _result(played)))
+        else:
+            signs = [sign(answer.verdict) for answer in played.answers]
+            rows.append((title_in(_TITLE_CELLS, title), time, signs))
+    return rows
 
 
 def pace(report: Report) -> list[Part]:
     """Each answered question's time as a bar, hollow on to its par."""
-    timed = [(p, sum(a.par_s for a in p.answers)) for p in report.questions if p.answers]
-    longest_s = max((max(played.seconds, par_s) for played, par_s in timed), default=1)
-    rows = [
-        (
-            title_in(_SHORT_TITLE_CELLS, played.attempt.question.title),
-            bar(
-                played.seconds / longest_s,
-                _PACE_CELLS,
-                "warn" if played.seconds > par_s else "good",
-                begun=par_s / longest_s,
-            ),
-            [clock_text(played.seconds), Span(f" of {clock_text(par_s)}", "muted")],
-        )
-        for played, par_s in timed
-    ]
+    timed = [played for played in report.questions if played.answers]
+    longest_s = max((max(played.seconds, played.par_s) for played in timed), default=1)
+    rows: list[Sequence[Words]] = []
+    for played in timed:
+        title, taken_s, par_s = played.attempt.question.title, played.seconds, played.par_s
+        tone: Tone = "warn" if taken_s > par_s else "good"
+        drawn = bar(taken_s / longest_s, _PACE_CELLS, tone, begun=par_s / longest_s)
+        times: Words = [clock_text(taken_s), Span(f" of {clock_text(par_s)}", "muted")]
+        rows.append((title_in(_SHORT_TITLE_CELLS, title), drawn, times))
     return [Table(rows, headed=False)]
 
 
-def practise_next(report: Report, *, command: str = "") -> Iterator[Part]:
-    """The drills to take next, and `command` with their ids in place of its braces."""
+def what_next(report: Report, *, command: str = "") -> Iterator[Part]:
+    """The drills to take next, what weak spoken answers left out, and the slips.
+
+    `command` is shown with those drills' ids in place of its braces.
+    """
     if entries := report.practise_next:
+        vendor = report.progress.settings.vendor
         yield Heading("Practise next")
-        yield from bullets((f"{each.deck.title}: {each.drill.title}" for each in entries), 2)
+        yield from bullets((f"{each.deck.title}: {each.title(vendor)}" for each in entries), 2)
         if command:
             yield Code(command.format(" ".join(each.id for each in entries)), indent=2)
-
-
-def what_next(report: Report, *, command: str = "") -> Iterator[Part]:
-    """The drills to take next, what weak spoken answers left out, and the slips."""
-    yield from practise_next(report, command=command)
     weak = [(played, answer) for played in report.questions for answer in played.weak_spoken]
     if weak:
         yield Heading("Say it again")
@@ -120,13 +100,7 @@ def what_next(report: Report, *, command: str = "") -> Iterator[Part]:
         yield Paragraph(
             [title, inline(clipped(answer.says, _LEFT_OUT_CELLS))], "- ", 2, listed=True
         )
-    yield from slips_made(report)
-
-
-def questions(report: Report) -> Iterator[Part]:
-    """Every question with its working."""
-    for played in report.questions:
-        yield from finished(played)
+    yield from slips("Slips", report.slips)
 
 
 def closing_words(report: Report) -> Iterator[Part]:
@@ -138,7 +112,7 @@ def closing_words(report: Report) -> Iterator[Part]:
             yield from gone_over(played)
         yield from (GAP, *prose("With `--save FILE`, a mock keeps every step's working.", "muted"))
     else:
-        yield from (*score(report), *slips_made(report))
+        yield from (*score(report), *slips("Slips", report.slips))
 
 
 def save_debrief(report: Report, path: Path | None = None) -> Path:
@@ -147,8 +121,8 @@ def save_debrief(report: Report, path: Path | None = None) -> Path:
         names = (f"mock-{report.at.date()}-{number}.md" for number in count(1))
         path = next(p for name in names if not lexists(p := data_dir() / "debriefs" / name))
     title = Heading(f"{report.title}, {write_date(report.at.date())}", 1)
-    document = [title, *_opening(report, "drillroof drill {}"), *questions(report)]
-    write_whole(path, as_markdown(document))
+    working = (part for played in report.questions for part in finished(played))
+    write_whole(path, as_markdown([title, *_opening(report, "drillroof drill {}"), *working]))
     return path
 
 
@@ -169,8 +143,3 @@ def _result(played: Played) -> Words:
             return [said_as(sign(outcome.mark.verdict), SILENCE), shown]
     right, steps = sum(not answer.missed for answer in played.answers), len(played.answers)
     return [bar(right / steps, _RESULT_CELLS, "good"), f" {right} of {steps} right"]
-
-
-def _marked(questions: Sequence[Played]) -> list[Answered]:
-    answers = (answer for played in questions for answer in played.answers)
-    return [answer for answer in answers if answer.verdict != "self" and not answer.is_lesson]

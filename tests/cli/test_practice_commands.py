@@ -269,5 +269,7 @@ def test_the_sheet_is_one_page_with_the_card_and_the_user_s_slips(
     ):
         assert expected in flat(page)
     assert "LDS" not in page and "multiply-add-as-one" not in page
+    # AMD's RDNA 3 guide gives 128 KiB to a WGP, which is two CUs.
+    assert "128 KiB in each WGP" in run("sheet", "--gpu", "7900 xtx").stdout
     assert run("sheet", "-o", tmp_path / "sheet.md").exit_code == 0
     assert "H100" in (tmp_path / "sheet.md").read_text(encoding="utf-8")

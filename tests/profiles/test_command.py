@@ -83,7 +83,7 @@ def test_drills_are_marked_and_remembered_under_ids_that_last(run, trace, tmp_pa
     assert text.index("Predict it") < text.index("200 µs")
     study = open_study()
     (entry,) = [each for each in study.library.entries.values() if "profile-" in each.id]
-    assert study.standing(entry) != "new"
+    assert study.progress().standing(entry) != "new"
     trace.events[-1]["dur"] = 150
     run("profile", shutil.copy(trace.save(), tmp_path / "again.json"), "--drill", input="")
     assert open_study().library.entries[entry.id].drill.given["real"] == 150e-6

@@ -63,7 +63,7 @@ def test_an_answer_whose_mark_was_shown_survives_a_kill(deck, start):
     study = start()
     (miss,) = study.misses()
     assert [answer.typed for answer in miss.answers] == ["1"]
-    assert study.log.summary().drills["d/a"].card.lapses == 1
+    assert study.log.summary().drills["d/a"].schedule.lapses == 1
 
 
 def test_two_processes_at_once_both_record(deck, start, tmp_path):
@@ -93,7 +93,7 @@ def test_two_copies_see_each_other_and_agree_with_a_rebuild(deck, start, drill, 
 def test_a_start_reads_no_event_that_the_summary_covers(deck, start, drill, monkeypatch):
     deck("d", "a")
     drill(start(), "d/a")
-    monkeypatch.setattr(database, "_decode_event", None)
+    monkeypatch.setattr(database, "decode_event", None)
     assert start().statistics().answers == 2
 
 
@@ -190,7 +190,7 @@ def test_editing_renaming_or_removing_a_deck_loses_no_history(deck, start, drill
         path = deck(name, "a", "b", "c", salt="old")
         path.write_text(path.read_text().replace("Title b", "Retitled b"))
         study = start()
-        standings = [study.standing(entry) for entry in study.library.entries.values()]
+        standings = [study.progress().standing(entry) for entry in study.library.entries.values()]
         assert standings == ["learning", "learning", "new"]
         assert study.statistics().weakest[0].id == f"{name}/b"
         drill(study, f"{name}/b")
@@ -204,7 +204,7 @@ def test_another_decks_drill_of_the_same_id_inherits_nothing(deck, start, drill)
     drill(start(), "old/a")
     path.unlink()
     deck("other", "a")
-    assert not any(map(start().progress().card, start().library.entries.values()))
+    assert not any(map(start().progress().schedule, start().library.entries.values()))
 
 
 @pytest.mark.parametrize("summary", ["kept", "dropped"])
@@ -272,7 +272,10 @@ def test_history_follows_formerly(deck, start, drill, in_deck, in_drill):
     text = path.read_text().replace("level =", f"formerly = {in_drill}\nlevel =")
     path.write_text(f"{in_deck}\n{text}")
     study = start()
-    assert [study.standing(each) for each in study.library.entries.values()] == ["new", "learning"]
+    assert [study.progress().standing(each) for each in study.library.entries.values()] == [
+        "new",
+        "learning",
+    ]
     assert study.library.find("old/a")[1] == [study.library.entries["new/z"]]
     drill(study, "new/z")
     assert list(from_scratch(study).drills) == ["new/z"]

@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 from drillroof.decks.load.library import load_library
 from drillroof.locations import bundled
 from drillroof.study.mock import MOCK_MINUTES, mock_turns, verdict_on
+from drillroof.study.study import open_study
 from drillroof.views.sitting import save_debrief
 
 MIXED = ({"id": "warm", "level": 1}, "a", "b", "c", "d")
@@ -149,7 +150,8 @@ def test_the_clock_ends_a_mock_and_the_debrief_covers_what_was_put(deck, start, 
     report = practice.finish()
     assert report.headline == "0 of 1 step right in 15:00."
     assert report.remarks == ("You did not reach 3 questions.",)
-    assert [[s for _, s in played.timed_outcomes] for played in report.questions] == [[300], [None]]
+    assert [played.step_seconds for played in report.questions] == [[300], []]
+    assert [len(played.attempt.outcomes) for played in report.questions] == [1, 1]
     assert report.practise_next[0] is missed
     assert len(set(report.practise_next)) == 3
 
@@ -194,3 +196,12 @@ def test_a_flawless_placement_vouches_for_decks_it_had_no_time_for(deck, start, 
     study = start()
     assert len(play(study.placement(), seconds=125)) == 5
     assert sum(map(study.progress().is_excused, study.library.entries.values())) == 8
+
+
+def test_a_kernel_left_half_done_in_one_mock_does_not_open_the_next(clock):
+    for _ in range(2):
+        practice = open_study(clock).mock(30, seed=1)
+        while practice.next() and not practice.draft:
+            pass
+        assert practice.draft.read() == practice.draft.starter
+        practice.draft.write("// half done")

@@ -1,3 +1,4 @@
+import json
 import random
 from datetime import date
 
@@ -104,7 +105,7 @@ def test_misses_come_first_and_a_backlog_gets_most_of_the_day(deck, start, drill
     drill(study, "d/n40", "d/n41", slip={"d/n41"}, seconds=50)
     clock.wait(days=1)
     assert planned(study)[0] == "d/n41"
-    standings = [study.standing(turn.entry) for turn in study.plan().turns]
+    standings = [study.progress().standing(turn.entry) for turn in study.plan().turns]
     assert standings == sorted(standings)
     assert standings.count("due") >= 1.5 * standings.count("new") > 0
 
@@ -151,10 +152,13 @@ def test_all_that_fits_is_seen_and_then_reviewed_shortly_before(deck, start, day
     deck("d", *many(drills - 1), {"id": "core", "core": "true"})
     run = recall.Run(start().library, recall.HalfLife, days, minutes=25, seed=1)
     recall.follow_plan(run)
-    cards = [record.card for record in run.summary.drills.values()]
-    assert len(cards) == drills
-    assert min(card.days_practised for card in cards) >= 2
-    assert max((run.summary.settings.interview - card.reviewed).days for card in cards) <= 7
+    schedules = [record.schedule for record in run.summary.drills.values()]
+    assert len(schedules) == drills
+    assert min(schedule.days_practised for schedule in schedules) >= 2
+    assert (
+        max((run.summary.settings.interview - schedule.reviewed).days for schedule in schedules)
+        <= 7
+    )
 
 
 def test_what_cannot_fit_is_said_and_the_core_comes_first(deck, start, play, clock):
@@ -328,7 +332,7 @@ def test_someone_who_lapsed_gets_a_day_that_fits(course, start, play, clock):
     play(study.today())
     clock.wait(days=12)
     assert 0 < study.plan().seconds <= 20 * 60
-    assert study.standing(study.plan().turns[0].entry) == "due"
+    assert study.progress().standing(study.plan().turns[0].entry) == "due"
     assert said(study).startswith("2 days left")
 
 
@@ -350,3 +354,18 @@ def test_in_simulation_the_plan_beats_random_and_deck_order(library, memory, day
     assert plan.recall > max(rival.recall for rival in rivals[:2])
     assert plan.core_recall > max(rival.core_recall for rival in rivals)
     assert plan.minutes <= 1.02 * min(rival.minutes for rival in rivals)
+
+
+def test_the_next_lesson_is_in_the_user_s_tracks(deck, start):
+    deck("d", *({"id": t, "kind": "lesson", "tags": [t]} for t in ("kernels", "serving")))
+    study = start()
+    study.choose(tracks=["serving"])
+    assert study.progress().next_lesson.id == "d/serving"
+
+
+def test_the_plan_names_a_user_s_lesson_as_learn_does(deck, run):
+    deck("mine", {"id": "first", "kind": "lesson"})
+    planned = json.loads(run("plan", "--minutes", 480, "--json").stdout)["items"]
+    lessons = json.loads(run("learn", "--list", "--json").stdout)["lessons"]
+    ids = {each["id"] for each in planned if each["kind"] == "lesson"}
+    assert {"mine/first", "coalescing"} <= ids <= {each["id"] for each in lessons}

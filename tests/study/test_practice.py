@@ -102,7 +102,10 @@ def test_leaving_midway_hides_no_miss_and_earns_no_review(deck, start):
     practice.answer("1")
     practice.next()
     practice.answer(practice.current.key)
-    assert [study.standing(e) for e in study.library.entries.values()] == ["learning", "new"]
+    assert [study.progress().standing(e) for e in study.library.entries.values()] == [
+        "learning",
+        "new",
+    ]
 
 
 def test_a_faulty_drill_is_left_out_with_a_notice(deck, start, play):
@@ -177,10 +180,10 @@ def test_a_branching_drill_is_rated_where_its_path_ends(start, home):
     practice.next()
     practice.answer(practice.current.key)
     practice.answer("abc"[practice.current.options.index("Fuse")])
-    assert study.standing(study.library.entries["case/slow"]) == "new"
+    assert study.progress().standing(study.library.entries["case/slow"]) == "new"
     practice.answer(practice.current.key)
     assert practice.request is None
-    assert study.standing(study.library.entries["case/slow"]) == "learning"
+    assert study.progress().standing(study.library.entries["case/slow"]) == "learning"
 
 
 def test_a_miss_reopens_with_the_hardware_figures_that_it_had(deck, start, play):
@@ -202,7 +205,7 @@ def test_a_miss_reopens_with_its_numbers_after_its_deck_has_gone(deck, start, dr
     assert (newer.asked.drill, miss.asked.prompt) == ("d/b", missed.prompt)
     assert miss.slips == ("elements-as-bytes",)
     assert miss.answers[0].why.endswith(f"is {2 * missed.scope.number('a'):.0f}.")
-    card = study.progress().summary.drills["d/a"].card
+    schedule = study.progress().summary.drills["d/a"].schedule
     (again,) = play(study.retry(miss), seconds=1)
     assert again.question.prompt == missed.prompt
-    assert study.progress().summary.drills["d/a"].card == card
+    assert study.progress().summary.drills["d/a"].schedule == schedule

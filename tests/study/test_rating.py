@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from drillroof.study.record.card import Rating, review
+from drillroof.study.record.schedule import Rating, review
 
 
 # FSRS 6's published first stabilities are 0.212, 1.2931, 2.3065 and 8.2956 days.
@@ -18,7 +18,7 @@ from drillroof.study.record.card import Rating, review
 def test_ratings_follow_time_and_hints(deck, start, drill, how, stability_days):
     deck("d", "a")
     drill(start(), "d/a", **how)
-    assert start().progress().summary.drills["d/a"].card.stability_days == stability_days
+    assert start().progress().summary.drills["d/a"].schedule.stability_days == stability_days
 
 
 @pytest.mark.parametrize(
@@ -38,24 +38,24 @@ def test_a_miss_is_again_and_a_quick_pick_is_never_easy(deck, start, step, typed
     practice = start().today()
     practice.next()
     practice.answer(typed)
-    assert start().progress().summary.drills["d/a"].card.stability_days == stability_days
+    assert start().progress().summary.drills["d/a"].schedule.stability_days == stability_days
 
 
 def test_cramming_in_one_day_does_not_master_a_drill():
-    card = review(None, Rating.AGAIN, date(2030, 1, 1))
+    schedule = review(None, Rating.AGAIN, date(2030, 1, 1))
     for _ in range(20):
-        card = review(card, Rating.EASY, date(2030, 1, 1))
-    assert not card.mastered
-    assert card.days_practised == 1
+        schedule = review(schedule, Rating.EASY, date(2030, 1, 1))
+    assert not schedule.mastered
+    assert schedule.days_practised == 1
 
 
 def test_mastery_takes_two_clean_days():
-    card = review(None, Rating.EASY, date(2030, 1, 1))
-    assert not review(card, Rating.EASY, date(2030, 1, 1)).mastered
-    assert review(card, Rating.GOOD, date(2030, 1, 2)).mastered
+    schedule = review(None, Rating.EASY, date(2030, 1, 1))
+    assert not review(schedule, Rating.EASY, date(2030, 1, 1)).mastered
+    assert review(schedule, Rating.GOOD, date(2030, 1, 2)).mastered
 
 
 def test_a_pass_under_a_clock_set_back_keeps_the_memory():
-    card = review(review(None, Rating.GOOD, date(2030, 1, 9)), Rating.GOOD, date(2029, 1, 1))
-    assert (card.stability_days, card.days_practised, card.clean_days) == (2.3065, 1, 1)
-    assert card.due == date(2029, 1, 3)
+    schedule = review(review(None, Rating.GOOD, date(2030, 1, 9)), Rating.GOOD, date(2029, 1, 1))
+    assert (schedule.stability_days, schedule.days_practised, schedule.clean_days) == (2.3065, 1, 1)
+    assert schedule.due == date(2029, 1, 3)

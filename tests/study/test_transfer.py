@@ -51,7 +51,7 @@ def test_two_machines_end_up_alike_even_while_running(deck, start, drill, clock,
     carry(here, start(tmp_path / "there"), file)
     assert here.log.summary() == there.log.summary()
     assert here.settings.daily_minutes == 40
-    assert here.log.summary().drills["d/a"].card.days_practised == 4
+    assert here.log.summary().drills["d/a"].schedule.days_practised == 4
 
 
 def test_a_differing_file_is_kept(deck, start):

@@ -137,10 +137,13 @@ def test_a_miss_after_an_answer_under_a_fast_clock_is_due_soon(deck, start, dril
     clock.wait(days=365)
     drill(study, "d/a", "d/b")
     clock.wait(days=-365)
-    assert [study.standing(each) for each in study.library.entries.values()] == ["due", "due"]
+    assert [study.progress().standing(each) for each in study.library.entries.values()] == [
+        "due",
+        "due",
+    ]
     drill(study, "d/a", slip={"d/a"})
     assert study.log.summary() == summarise(study.log.use(Database.events))
-    assert study.log.summary().drills["d/a"].card.due == today + timedelta(1)
+    assert study.log.summary().drills["d/a"].schedule.due == today + timedelta(1)
 
 
 def test_the_last_choice_holds_however_the_clock_jumps(start, clock, tmp_path):
@@ -170,6 +173,6 @@ def test_a_slow_answer_on_the_same_day_keeps_mastery(deck, start, drill, clock):
         drill(study, "d/a")
         clock.wait(days=days)
     drill(study, "d/a", hint=True)
-    assert study.standing(study.library.entries["d/a"]) == "mastered"
+    assert study.progress().standing(study.library.entries["d/a"]) == "mastered"
     # fsrs 6.3.0 fails the above.
     assert any(re.match(r"fsrs.*>=6\.3\.1", each) for each in requires("drillroof"))

@@ -30,7 +30,7 @@ def laid_out(document, width):
 
 
 def in_the_app(document, width=100):
-    return [line.plain for line in Prose(document)._lines(width)]
+    return [line.plain for line in Prose(document).lines(width)]
 
 
 def in_markdown(document):

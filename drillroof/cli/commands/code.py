@@ -7,8 +7,7 @@ import click
 from drillroof.bench.exercising import check_exercise, place_exercise
 from drillroof.cli.options import device_option, gpu_option, json_option, plain_option
 from drillroof.cli.output import progress_line, say, say_json, show
-from drillroof.cli.plain import practise
-from drillroof.cli.stored import study_to_practise
+from drillroof.cli.stored import play, study_to_practise
 from drillroof.decks.deck import Entry
 from drillroof.decks.load.library import Library
 from drillroof.decks.load.validate import static_faults
@@ -54,17 +53,13 @@ def command(
     require_clang()
     if file is not None:
         _check(entry, Path(file), card_for(roof, study.settings.vendor), timed, device, as_json)
-    elif plain:
-        practise(study.chosen([entry], Choices(roof=roof)), device)
     else:
-        from drillroof.tui.app import run_app
-
-        run_app(study, practice=study.chosen([entry], Choices(roof=roof)), device=device)
+        play(study.chosen([entry], Choices(roof=roof)), plain, device)
 
 
 def _list(entries: list[Entry], as_json: bool) -> None:
     if as_json:
-        rows = ((view.short_id(entry), entry.drill) for entry in entries)
+        rows = ((entry.short_id, entry.drill) for entry in entries)
         say_json({"exercises": [{"id": i, "title": d.title, "level": d.level} for i, d in rows]})
         return
     heads = ("Exercise", "Title", "Form", "Level", "Par")
@@ -74,7 +69,7 @@ def _list(entries: list[Entry], as_json: bool) -> None:
 
 def _find(library: Library, name: str) -> Entry:
     """By its short id, or as `DECK/DRILL`."""
-    known = {view.short_id(entry): entry for entry in library.exercises}
+    known = {entry.short_id: entry for entry in library.exercises}
     entry = known.get(name.lower())
     if not entry and ("/" in name or ".toml" in name):
         entry = next(iter(library.find(name)[1]), None)

@@ -8,7 +8,7 @@ from drillroof.cli.output import show
 from drillroof.decks.glossary import Term, find_term, terms
 from drillroof.errors import UsageError
 from drillroof.study.study import open_study
-from drillroof.views.document import prose
+from drillroof.views.document import GAP, prose
 from drillroof.views.glossary import definitions, heading_of
 
 
@@ -22,8 +22,8 @@ def command(words: tuple[str, ...]) -> None:
         show(prose(", ".join(headings)))
         return
     for term in _terms_named(words):
-        show(definitions([term], vendor))
-        show(prose(f"Taught by `drillroof learn {term.lesson}`.", "muted"))
+        meaning, _gap = definitions([term], vendor)
+        show([meaning, *prose(f"Taught by `drillroof learn {term.lesson}`.", "muted"), GAP])
 
 
 def _terms_named(words: tuple[str, ...]) -> list[Term]:

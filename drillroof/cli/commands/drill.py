@@ -4,8 +4,7 @@ import click
 
 from drillroof.cli.options import device_option, gpu_option, plain_option, seed_option
 from drillroof.cli.output import warn
-from drillroof.cli.plain import practise
-from drillroof.cli.stored import study_to_practise
+from drillroof.cli.stored import play, study_to_practise
 from drillroof.decks.deck import Entry
 from drillroof.decks.load.library import Library
 from drillroof.errors import DrillroofError, UsageError
@@ -41,15 +40,10 @@ def command(
         practice = study.chosen([e for spec in specs for e in _find(study.library, spec)], choices)
     else:
         practice = study.placement(choices) if placement else study.today(choices)
-    if not plain:
-        from drillroof.tui.app import run_app
-
-        run_app(study, practice=practice, device=device)
-        return
-    for fault in () if specs else study.library.faults:
+    for fault in study.library.faults if plain and not specs else ():
         warn(fault)
-    practise(practice, device)
-    if specs and not practice.position:
+    play(practice, plain, device)
+    if plain and specs and not practice.position:
         raise DrillroofError(f"Nothing in {' '.join(specs)} could be asked. See the warnings.")
 
 

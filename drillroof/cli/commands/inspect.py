@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from drillroof.bench.inspecting import InspectedKernel, inspect_source
-from drillroof.cli.options import gpu_option, json_option, plain_option, size_option
+from drillroof.cli.options import gpu_option, json_option, plain_option, read_named, size_option
 from drillroof.cli.output import progress_line, report_width, say_json, show
 from drillroof.errors import UsageError
 from drillroof.expr.quantity import read_value
@@ -28,21 +28,6 @@ def _read_shape(_: click.Context, option: click.Parameter, text: str | None) -> 
     ):
         raise UsageError(f'--{option.name} "{text}" is not X[,Y[,Z]]. Write it like 32,8.')
     return tuple(map(int, re.findall(r"\d+", text or "")))
-
-
-def _read_values(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, float]:
-    values: dict[str, float] = {}
-    for each in given:
-        name, _equals, text = (part.strip() for part in each.partition("="))
-        if not name or not text:
-            raise UsageError(f'--arg "{each}" is not NAME=N. Write it like --arg n=4096.')
-        try:
-            value = _number(text)
-        except UsageError as error:
-            raise UsageError(f"--arg {each}: {error}") from None
-        if values.setdefault(name, value) != value:
-            raise UsageError(f"--arg gives {name} two values. Keep one.")
-    return values
 
 
 def _number(text: str) -> float:
@@ -66,7 +51,7 @@ def _number(text: str) -> float:
     "values",
     metavar="NAME=N",
     multiple=True,
-    callback=_read_values,
+    callback=lambda _, __, given: read_named("--arg", given, _number),
     help="A scalar's value, or a pointer's length in elements.",
 )
 @click.option(
@@ -136,6 +121,6 @@ def _runner(
 
 
 def _chosen_flagship() -> RuledCard:
-    from drillroof.study.study import stored_settings
+    from drillroof.study.study import open_study
 
-    return flagship(stored_settings().vendor)
+    return flagship(open_study().settings.vendor)

@@ -4,14 +4,13 @@ import click
 
 from drillroof.cli.options import json_option, plain_option, seed_option
 from drillroof.cli.output import say_json, say_wrapped, show
-from drillroof.cli.plain import practise
-from drillroof.cli.stored import study_to_practise
+from drillroof.cli.stored import play, study_to_practise
 from drillroof.decks.deck import Entry
 from drillroof.errors import UsageError, suggest
 from drillroof.study.planning.progress import Progress
 from drillroof.study.sitting import Choices
 from drillroof.views.document import Table
-from drillroof.views.lessons import lesson_rows, minutes_of
+from drillroof.views.lessons import lesson_minutes, lesson_rows
 
 
 @click.command("learn", epilog="Example: drillroof learn coalescing")
@@ -30,26 +29,16 @@ def command(name: str | None, lists: bool, as_json: bool, seed: int | None, plai
             _list(progress, as_json)
         elif not (lesson := _named(progress, name) if name else progress.next_lesson):
             say_wrapped("You have finished your lessons. `drillroof learn --list` names them all.")
-        elif plain:
-            practise(study.chosen([lesson], Choices(seed=seed)))
         else:
-            from drillroof.tui.app import run_app
-
-            run_app(study, practice=study.chosen([lesson], Choices(seed=seed)))
-
-
-def _name_of(lesson: Entry) -> str:
-    """A shipped lesson goes by its own id, and a user's by `DECK/DRILL`."""
-    return lesson.id.removeprefix("lessons/")
+            play(study.chosen([lesson], Choices(seed=seed)), plain)
 
 
 def _named(progress: Progress, name: str) -> Entry:
-    by_name = {_name_of(lesson): lesson for lesson in progress.lessons}
     wanted = "-".join(name.casefold().split())
     for lesson in progress.lessons:
         if wanted in (lesson.id.casefold(), lesson.drill.id.casefold()):
             return lesson
-    near = suggest(wanted, by_name)
+    near = suggest(wanted, [lesson.short_id for lesson in progress.lessons])
     raise UsageError(f'There is no lesson "{name[:60]}". {near} `drillroof learn --list` has all.')
 
 
@@ -57,9 +46,9 @@ def _list(progress: Progress, as_json: bool) -> None:
     if as_json:
         lessons = [
             {
-                "id": _name_of(each),
+                "id": each.short_id,
                 "title": each.title(progress.settings.vendor),
-                "minutes": minutes_of(each),
+                "minutes": lesson_minutes(each),
                 "done": progress.is_done(each),
             }
             for each in progress.lessons
@@ -67,7 +56,7 @@ def _list(progress: Progress, as_json: bool) -> None:
         say_json({"lessons": lessons})
     else:
         rows = zip(progress.lessons, lesson_rows(progress), strict=True)
-        show([Table([(_name_of(lesson), *row) for lesson, row in rows], headed=False)])
+        show([Table([(lesson.short_id, *row) for lesson, row in rows], headed=False)])
         say_wrapped(
             "\nTake one with `drillroof learn LESSON`, by the name that its line opens with."
         )

@@ -6,8 +6,7 @@ import click
 
 from drillroof.cli.options import plain_option, seed_option
 from drillroof.cli.output import say
-from drillroof.cli.plain import practise
-from drillroof.cli.stored import study_to_practise
+from drillroof.cli.stored import play, study_to_practise
 from drillroof.views.sitting import save_debrief
 
 
@@ -35,11 +34,6 @@ def command(minutes: int, seed: int | None, save: Path | None, plain: bool) -> N
     """
     study = click.get_current_context().with_resource(study_to_practise())
     practice = study.mock(minutes, seed)
-    if plain:
-        practise(practice)
-    else:
-        from drillroof.tui.app import run_app
-
-        run_app(study, practice=practice, device=None)
+    play(practice, plain)
     if save:
         say(f"Saved the debrief as {save_debrief(practice.finish(), save)}")

@@ -81,21 +81,14 @@ def _document(plan: Plan) -> dict[str, object]:
     items = [
         {
             "kind": "drill" if entry.drill.kind == "case" else entry.drill.kind,
-            "id": entry.drill.id if entry.drill.kind in ("lesson", "code") else entry.id,
+            "id": entry.short_id,
             "minutes": progress.cost_s(entry) // 6 / 10,
             "title": entry.title(progress.settings.vendor),
-            "review": progress.card(entry) is not None,
+            "review": progress.schedule(entry) is not None,
         }
         for entry in (turn.entry for turn in plan.turns)
     ]
     if minutes := plan.mock_minutes:
-        items.append(
-            {
-                "kind": "mock",
-                "id": "mock",
-                "minutes": minutes,
-                "title": "Mock interview",
-                "review": False,
-            }
-        )
+        mock = {"kind": "mock", "id": "mock", "minutes": minutes}
+        items.append(mock | {"title": "Mock interview", "review": False})
     return {"items": items, "days_left": progress.days_left}

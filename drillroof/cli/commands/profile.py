@@ -109,18 +109,11 @@ def _write(profile: Profile, path: Path, top: int) -> None:
 
 
 def _ask(profile: Profile, top: int | None, seed: int | None, *, in_app: bool) -> None:
-    from drillroof.cli.plain import practise
-    from drillroof.cli.stored import study_to_practise
+    from drillroof.cli.stored import play, study_to_practise
     from drillroof.profiles.drills import USUAL_DRILLS, save_drills
     from drillroof.study.sitting import Choices
 
     deck = save_drills(profile, top or USUAL_DRILLS)
     study = click.get_current_context().with_resource(study_to_practise())
-    practice = study.chosen(deck.entries, Choices(seed=seed))
-    if in_app:
-        from drillroof.tui.app import run_app
-
-        run_app(study, practice=practice)
-    else:
-        practise(practice)
+    play(study.chosen(deck.entries, Choices(seed=seed)), plain=not in_app)
     say(f"Your plan will bring these drills back. To drop them, delete {deck.file.path}")

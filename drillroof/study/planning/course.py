@@ -15,12 +15,13 @@ _FOLLOWING = (3, 2, 1)
 
 @dataclass(frozen=True, slots=True)
 class Course:
-    """What is still to be met. Each of the first two lists is the start of the next."""
+    """The lessons and drills that are still to be met, in three lists that each extend the last."""
 
     # Each lesson, with the drills that follow it.
     lessons: list[Entry]
     # Those, and then the core drills.
     main: list[Entry]
+    # Those, and then every other drill.
     whole: list[Entry]
     # Whether the days left are too few for a full set of drills after every lesson.
     is_hurried: bool
@@ -28,7 +29,7 @@ class Course:
 
 def course_of(progress: Progress) -> Course:
     """What is left of the course in the user's tracks."""
-    drills = teaching_order(progress.on_offer("drill"))
+    drills = _teaching_order(progress.on_offer("drill"))
     lessons = [lesson for lesson in progress.on_offer("lesson") if not progress.is_excused(lesson)]
     places = {lesson: at for at, lesson in enumerate(progress.lessons)}
     users: defaultdict[Entry | None, list[Entry]] = defaultdict(list)
@@ -37,16 +38,16 @@ def course_of(progress: Progress) -> Course:
         users[max(needed, key=places.__getitem__, default=None)].append(drill)
     for following in _FOLLOWING:
         steps = [each for lesson in lessons for each in (lesson, *users[lesson][:following])]
-        taught = with_groundwork(steps, progress)
+        taught = _with_groundwork(steps, progress)
         if progress.total_s(taught) <= NEW_SHARE * progress.time_left_s:
             break
-    main = with_groundwork([*taught, *(drill for drill in drills if drill.drill.core)], progress)
+    main = _with_groundwork([*taught, *(drill for drill in drills if drill.drill.core)], progress)
     return Course(
-        taught, main, with_groundwork([*main, *drills], progress), following < _FOLLOWING[0]
+        taught, main, _with_groundwork([*main, *drills], progress), following < _FOLLOWING[0]
     )
 
 
-def teaching_order(entries: Iterable[Entry]) -> list[Entry]:
+def _teaching_order(entries: Iterable[Entry]) -> list[Entry]:
     """Core first, then easier first, and within those a drill from each deck in turn."""
     places: Counter[tuple[str, bool, int]] = Counter()
     ranks = {}
@@ -57,7 +58,7 @@ def teaching_order(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(ranks, key=ranks.__getitem__)
 
 
-def with_groundwork(wanted: Iterable[Entry], progress: Progress) -> list[Entry]:
+def _with_groundwork(wanted: Iterable[Entry], progress: Progress) -> list[Entry]:
     """Those that have not been met, each after whatever it still waits for."""
     before = progress.library.before
     ordered: dict[Entry, None] = {}

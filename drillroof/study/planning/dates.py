@@ -6,12 +6,9 @@ from datetime import date, timedelta
 
 from drillroof.errors import UsageError
 
-# Spelled out, since the calendar module's names follow the locale and the app is in English.
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June"),
-    *("July", "August", "September", "October", "November", "December"),
-)
-_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MONTHS = tuple(f"{date(2001, month, 1):%B}" for month in range(1, 13))
+# 2001 began on a Monday.
+_WEEKDAYS = tuple(f"{date(2001, 1, day):%A}" for day in range(1, 8))
 _COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SPAN_DAYS = {"d": 1, "day": 1, "w": 7, "wk": 7, "week": 7, "fortnight": 14}
 _FILLERS = ("the", "of", "on", "in", "st", "nd", "rd", "th", "from", "now", "this", "coming")
@@ -22,7 +19,7 @@ _LIMIT_CHARACTERS = 60
 
 def write_date(day: date) -> str:
     """`Friday 8 January 2027`."""
-    return f"{_WEEKDAYS[day.weekday()]} {day.day} {_MONTHS[day.month - 1]} {day.year}"
+    return f"{day:%A} {day.day} {day:%B} {day.year}"
 
 
 def read_date(text: str, today: date) -> date:
@@ -38,7 +35,7 @@ def read_date(text: str, today: date) -> date:
         example = today + timedelta(21)
         raise UsageError(
             f'{shown} is not a date. Give one such as {example}, "{example.day} '
-            f'{_MONTHS[example.month - 1]}", "friday" or "in 3 weeks".'
+            f'{example:%B}", "friday" or "in 3 weeks".'
         )
     coming = sorted({day for day in readings if day >= today})
     if not coming:

@@ -16,6 +16,7 @@ from drillroof.study.sitting import Turn
 # and there is no backlog.
 _COURSE_SHARE, _HURRIED_SHARE = 1 / 3, 1 / 2
 _BACKLOG_DAYS = 2
+# The drills a day that are picked because they can catch a habitual slip.
 _CATCHERS = 2
 _CORE_WEIGHT, _KNOWN_WEIGHT = 1.5, 0.2
 _MOST_LAST_DAYS = 4
@@ -69,9 +70,9 @@ def plan_today(progress: Progress) -> Plan:
     """The plan for the rest of today."""
     course, today = course_of(progress), progress.today
     seen = _neediest_first(progress)
-    cards = {entry: card for entry in seen if (card := progress.card(entry))}
-    rested = [entry for entry in seen if cards[entry].reviewed < today]
-    due = [entry for entry in rested if cards[entry].due <= today]
+    schedules = {entry: schedule for entry in seen if (schedule := progress.schedule(entry))}
+    rested = [entry for entry in seen if schedules[entry].reviewed < today]
+    due = [entry for entry in rested if schedules[entry].due <= today]
     days_left = progress.days_left
     is_last_days = days_left is not None and days_left <= _last_days(progress, course)
     mock_minutes = _mock_minutes(progress)
@@ -88,7 +89,7 @@ def plan_today(progress: Progress) -> Plan:
     step = exercise or course.main[: days_left != 0]
     basket.take(step)
     if is_last_days:
-        unreviewed = (e for e in rested if (today - cards[e].reviewed).days >= _MOST_LAST_DAYS)
+        unreviewed = (e for e in rested if (today - schedules[e].reviewed).days >= _MOST_LAST_DAYS)
         basket.take([*due, *unreviewed, *rested, *course.whole])
     else:
         is_hurried = course.is_hurried and progress.total_s(due) < _BACKLOG_DAYS * budget_s
@@ -100,7 +101,9 @@ def plan_today(progress: Progress) -> Plan:
         # The step that catches a slip may be a scaffold step.
         return Turn(entry, scaffold=entry in catchers or not progress.is_mastered(entry))
 
-    picked = sorted(basket.picked, key=lambda e: (e not in opening, e in exercise, e not in cards))
+    picked = sorted(
+        basket.picked, key=lambda e: (e not in opening, e in exercise, e not in schedules)
+    )
     excused = filter(progress.is_excused, progress.on_offer("drill"))
     further = dict.fromkeys([*due, *course.whole, *rested, *excused, *seen])
     return Plan(
@@ -117,10 +120,10 @@ def _neediest_first(progress: Progress) -> list[Entry]:
     """The drills met, by how far each has faded. The core weighs more, the never-missed less."""
     needs = {
         entry: (_CORE_WEIGHT if entry.drill.core else 1)
-        * (1 if card.lapses else _KNOWN_WEIGHT)
-        * card.fading(progress.today)
+        * (1 if schedule.lapses else _KNOWN_WEIGHT)
+        * schedule.fading(progress.today)
         for entry in progress.on_offer("drill")
-        if (card := progress.card(entry)) and not progress.waits_for(entry)
+        if (schedule := progress.schedule(entry)) and not progress.waits_for(entry)
     }
     return sorted(needs, key=needs.__getitem__, reverse=True)
 
@@ -134,8 +137,10 @@ def _catchers(progress: Progress, entries: list[Entry]) -> Iterator[Entry]:
 
 def _last_days(progress: Progress, course: Course) -> int:
     """The days that a last review takes. While the course is unfinished, it is of misses alone."""
-    cards = ((entry, progress.card(entry)) for entry in progress.on_offer("drill"))
-    wanted = (entry for entry, card in cards if card and (card.lapses or not course.main))
+    schedules = ((entry, progress.schedule(entry)) for entry in progress.on_offer("drill"))
+    wanted = (
+        entry for entry, schedule in schedules if schedule and (schedule.lapses or not course.main)
+    )
     days = math.ceil(progress.total_s(wanted) / (60 * progress.settings.daily_minutes))
     return min(days + 1, _LAST_MOCK_DAYS if course.lessons else _MOST_LAST_DAYS)
 
@@ -147,11 +152,11 @@ def _is_first_day_back(progress: Progress) -> bool:
 def _exercise(progress: Progress, room_s: float) -> list[Entry]:
     """Every third day, a coding exercise or a case that fits: whichever kind has had fewer."""
     exercises = [e for e in progress.library.entries.values() if e.drill.kind in _DRILLS_BEFORE]
-    tried = {entry: card for entry in exercises if (card := progress.card(entry))}
+    tried = {entry: schedule for entry in exercises if (schedule := progress.schedule(entry))}
     is_recent = any(
         (progress.today - c.reviewed).days < _EXERCISE_EVERY_DAYS for c in tried.values()
     )
-    drills_met = sum(bool(record.card) for record in progress.summary.drills.values())
+    drills_met = sum(bool(history.schedule) for history in progress.summary.drills.values())
     if is_recent or _is_first_day_back(progress):
         return []
     kinds = [entry.drill.kind for entry in tried]

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from drillroof.decks.deck import Entry
 from drillroof.decks.load.library import Library
 from drillroof.locations import measurements_dir
-from drillroof.study.record.card import ReviewCard
+from drillroof.study.record.schedule import Schedule
 from drillroof.study.record.summary import Day, DrillHistory, Summary
 
 Standing: TypeAlias = Literal["new", "due", "learning", "mastered", "done"]
@@ -37,54 +37,58 @@ class Progress:
         self.done_today = summary.days.get(today, Day())
         self.pace = summary.pace(today)
         self.last_practised = max((day for day in summary.days if day < today), default=None)
-        self._cards: dict[Entry, ReviewCard | None] = {}
+        self._schedules: dict[Entry, Schedule | None] = {}
         self._offers: dict[str, list[Entry]] = {}
 
-    def record(self, entry: Entry) -> DrillHistory | None:
+    def history(self, entry: Entry) -> DrillHistory | None:
         """The drill's history, under its present id or a former one."""
         drills = self.summary.drills
         return drills.get(entry.id) or drills.get(self.former_ids.get(entry.id, entry.id))
 
-    def card(self, entry: Entry) -> ReviewCard | None:
+    def schedule(self, entry: Entry) -> Schedule | None:
         """The drill's schedule. None until it has been finished or missed, and for a lesson."""
-        if entry not in self._cards:
-            record = self.record(entry)
-            card = record.card if record and entry.drill.kind != "lesson" else None
-            if card and card.is_ahead_of(self.today):
+        if entry not in self._schedules:
+            history = self.history(entry)
+            schedule = history.schedule if history and entry.drill.kind != "lesson" else None
+            if schedule and schedule.is_ahead_of(self.today):
                 # It was last answered under a clock that ran ahead, so its due date means nothing.
-                card = replace(card, reviewed=self.today - timedelta(1), due=self.today)
-            self._cards[entry] = card
-        return self._cards[entry]
+                schedule = replace(schedule, reviewed=self.today - timedelta(1), due=self.today)
+            self._schedules[entry] = schedule
+        return self._schedules[entry]
 
     def standing(self, entry: Entry) -> Standing:
         """One word for where the user stands with a drill."""
-        card = self.card(entry)
-        if card is None:
+        schedule = self.schedule(entry)
+        if schedule is None:
             return "done" if self.is_done(entry) else "new"
-        if card.due <= self.today:
+        if schedule.due <= self.today:
             return "due"
-        return "mastered" if card.mastered else "learning"
+        return "mastered" if schedule.mastered else "learning"
 
     def is_mastered(self, entry: Entry) -> bool:
         """Whether the drill is mastered, so that its scaffold steps are left out."""
-        card = self.card(entry)
-        return card is not None and card.mastered
+        schedule = self.schedule(entry)
+        return schedule is not None and schedule.mastered
 
     def was_just_missed(self, entry: Entry) -> bool:
         """Whether it was missed on the last day of practice before today."""
-        card = self.card(entry)
-        return card is not None and not card.clean_days and card.reviewed == self.last_practised
+        schedule = self.schedule(entry)
+        return (
+            schedule is not None
+            and not schedule.clean_days
+            and schedule.reviewed == self.last_practised
+        )
 
     @property
     def is_beginner(self) -> bool:
-        """The level chosen. With none, all are beginners but those who came with a history."""
+        """Whether the user chose that level, or chose none and did not come with a history."""
         level = self.settings.level
         return level == "beginner" if level else not self.summary.began_unasked
 
     @property
     def needs_placing(self) -> bool:
         """Whether the user says that they are experienced, and has yet to show it."""
-        is_placed = any(record.placed is not None for record in self.summary.drills.values())
+        is_placed = any(history.placed is not None for history in self.summary.drills.values())
         return self.settings.level == "experienced" and not is_placed
 
     @cached_property
@@ -94,20 +98,26 @@ class Progress:
 
     @property
     def next_lesson(self) -> Entry | None:
-        """The first lesson that is not done. Those that the user may skip come last."""
+        """The first lesson that is not done. Those excused or in other tracks come last."""
         undone = (lesson for lesson in self.lessons if not self.is_done(lesson))
-        return min(undone, key=self.is_excused, default=None)
+        return min(
+            undone, key=lambda e: self.is_excused(e) or not self.is_in_tracks(e), default=None
+        )
 
     def is_done(self, lesson: Entry) -> bool:
         """Whether the lesson has been played to its last question."""
-        record = self.record(lesson)
-        return record is not None and record.finished is not None
+        history = self.history(lesson)
+        return history is not None and history.finished is not None
 
     @property
     def finished_today(self) -> list[Entry]:
         """The lessons played to their end today, then all else that was answered."""
-        days = {e: card.reviewed for e in self.library.entries.values() if (card := self.card(e))}
-        ended = {e: r.finished for e in self.lessons if (r := self.record(e))}
+        days = {
+            e: schedule.reviewed
+            for e in self.library.entries.values()
+            if (schedule := self.schedule(e))
+        }
+        ended = {e: r.finished for e in self.lessons if (r := self.history(e))}
         return [entry for entry, day in (*ended.items(), *days.items()) if day == self.today]
 
     def is_excused(self, entry: Entry) -> bool:
@@ -115,24 +125,24 @@ class Progress:
         if entry.drill.kind == "lesson":
             return entry in self._excused_lessons
         is_warm_up = entry.drill.kind == "drill" and entry.drill.level == 1
-        return is_warm_up and entry.deck.id in self._placed_decks and not self.card(entry)
+        return is_warm_up and entry.deck.id in self._placed_decks and not self.schedule(entry)
 
     def is_met(self, entry: Entry) -> bool:
         """Whether the course is past it: it is done, tried or excused."""
-        if self.card(entry):
+        if self.schedule(entry):
             return not self.waits_for(entry)
         return self.is_done(entry) or self.is_excused(entry)
 
     def waits_for(self, entry: Entry) -> frozenset[Entry]:
         """What must still come before it. A drill that the user has practised waits for nothing."""
-        record = self.card(entry) and self.record(entry)
-        if record and (record.practised or self.summary.began_unasked):
+        history = self.schedule(entry) and self.history(entry)
+        if history and (history.practised or self.summary.began_unasked):
             return frozenset()
         return self.library.before(entry) & self._unmet
 
     def is_taught(self, entry: Entry) -> bool:
         """Whether a planned mock may ask it: it waits for nothing, and is core or has been met."""
-        return bool(entry.drill.core or self.card(entry)) and not self.waits_for(entry)
+        return bool(entry.drill.core or self.schedule(entry)) and not self.waits_for(entry)
 
     def on_offer(self, kind: str) -> list[Entry]:
         """The entries of a kind in the user's tracks that can be asked on this machine."""
@@ -194,9 +204,9 @@ class Progress:
         entries, drills = self.library.entries, self.summary.drills
         vanished = {
             likeness: old_id
-            for old_id, record in drills.items()
+            for old_id, history in drills.items()
             if old_id not in entries
-            for likeness in _likenesses(old_id, record.title, record.prompt_checksum)
+            for likeness in _likenesses(old_id, history.title, history.prompt_checksum)
         }
         unseen = {i: entry for i, entry in entries.items() if vanished and i not in drills}
         heirs: dict[str, str] = {}
@@ -238,8 +248,10 @@ class Progress:
     @cached_property
     def _placed(self) -> dict[Entry, bool]:
         """Whether each drill that the placement round asked was passed."""
-        records = ((entry, self.record(entry)) for entry in self.library.entries.values())
-        return {e: record.placed for e, record in records if record and record.placed is not None}
+        histories = ((entry, self.history(entry)) for entry in self.library.entries.values())
+        return {
+            e: history.placed for e, history in histories if history and history.placed is not None
+        }
 
     @property
     def _is_convincing(self) -> bool:
@@ -253,11 +265,16 @@ class Progress:
 
     @cached_property
     def _excused_lessons(self) -> set[Entry]:
-        """Those before a drill passed. For the experienced, also all before no drill failed."""
+        """The lessons behind a drill that was passed.
+
+        A user who is experienced, or placed well, is excused all but those behind a failed drill.
+        """
         results = dict(self._placed)
         for entry in () if self.is_beginner else self.library.entries.values():
-            if (card := self.card(entry)) and (card.clean_days or card.lapses >= _STUCK_MISSES):
-                results[entry] = bool(card.clean_days)
+            if (schedule := self.schedule(entry)) and (
+                schedule.clean_days or schedule.lapses >= _STUCK_MISSES
+            ):
+                results[entry] = bool(schedule.clean_days)
         shown, doubted = (
             {each for e in results if results[e] == passed for each in self.library.before(e)}
             for passed in (True, False)

@@ -1,21 +1,18 @@
 """The SQLite file: a table of events that only grows, and the last summary made of them."""
 
-import json
-import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
-from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from drillroof.errors import DrillroofError
-from drillroof.study.record.events import FORMAT, Answered, Asked, Event, RawEvent, read_event
+from drillroof.study.record.events import FORMAT, Answered, Asked, Event, decode_event
 from drillroof.study.record.summary import RULES, Summary, summarise
 
-_SCHEMA = (
+SCHEMA = (
     "CREATE TABLE events (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, question TEXT,"
     " missed_at REAL, body TEXT NOT NULL)",
     "CREATE INDEX by_question ON events (question)",
@@ -25,15 +22,8 @@ _SCHEMA = (
 _LOCK_WAIT_S = 5.0
 # A generic error from these fixed statements means that a table or column is missing.
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
-_SALVAGE_GAP_ROWS = 2000
-# SQLite's default, with which every progress file is made.
-_PAGE_BYTES = 4096
-# Where a record begins in the file's raw bytes. Inside its own text, quotes are escaped.
-_RECORD_START = re.compile(r'\{"event":"')
 # The header byte that says which versions of SQLite may write the file: 1 or 2 in a sound one.
 _WRITE_VERSION_AT = 18
-
-_decode_raw = msgspec.json.Decoder(RawEvent).decode
 
 
 class DamagedError(DrillroofError):
@@ -104,7 +94,7 @@ def _prepare(connection: sqlite3.Connection, path: Path, write: bool) -> None:
     if found < 1:
         if connection.execute("SELECT 1 FROM sqlite_master").fetchone():
             raise DamagedError("it is not a drillroof database")
-        for statement in _SCHEMA:
+        for statement in SCHEMA:
             connection.execute(statement)
     if write and found < FORMAT:
         # An earlier release would misread the records that are about to be added.
@@ -185,53 +175,10 @@ class Database:
 
     def _select(self, condition: str, value: object) -> list[Event]:
         query = f"SELECT CAST(body AS BLOB) FROM events WHERE {condition} ORDER BY seq"
-        return [_decode_event(body or b"") for (body,) in self._execute(query, (value,))]
-
-
-def _decode_event(body: bytes) -> Event:
-    return read_event(_decode_raw(body))
+        return [decode_event(body or b"") for (body,) in self._execute(query, (value,))]
 
 
 def _row(event: Event) -> tuple[str, str | None, float | None, str]:
     question = event.id if isinstance(event, Asked) else getattr(event, "question", None)
     missed_at = event.at.timestamp() if isinstance(event, Answered) and event.missed else None
     return event.id, question, missed_at, msgspec.json.encode(event).decode()
-
-
-def salvage(path: Path) -> list[Event]:
-    """The events that can still be read in a damaged file, which is left as it is."""
-    try:
-        content = path.read_bytes()
-    except OSError:
-        return []
-    events: dict[str, Event] = {}
-    for body in chain(_bodies_by_row(content), _bodies_by_search(content)):
-        with suppress(msgspec.DecodeError, UnicodeError):
-            event = _decode_event(body)
-            events.setdefault(event.id, event)
-    return list(events.values())
-
-
-def _bodies_by_row(content: bytes) -> Iterator[bytes]:
-    """Read the table under a new first page, since the header and the schema may be the damage."""
-    with suppress(sqlite3.Error), closing(sqlite3.connect(":memory:")) as connection:
-        connection.execute(_SCHEMA[0])
-        first = bytearray(connection.serialize()[:_PAGE_BYTES])
-        # With no count of pages in its header, SQLite goes by the file's length.
-        first[28:32] = bytes(4)
-        connection.deserialize(bytes(first) + content[_PAGE_BYTES:])
-        query = "SELECT CAST(body AS BLOB) FROM events WHERE seq = ?"
-        seq = last_read = 0
-        while (seq := seq + 1) - last_read < _SALVAGE_GAP_ROWS:
-            with suppress(sqlite3.Error):
-                for (body,) in connection.execute(query, (seq,)):
-                    yield body or b""
-                    last_read = seq
-
-
-def _bodies_by_search(content: bytes) -> Iterator[bytes]:
-    """Find the records that lie whole in the file, though the table no longer leads to them."""
-    text, decoder = content.decode("latin-1"), json.JSONDecoder()
-    for start in (found.start() for found in _RECORD_START.finditer(text)):
-        with suppress(ValueError, RecursionError):
-            yield content[start : start + decoder.raw_decode(text[start : start + _PAGE_BYTES])[1]]

@@ -18,9 +18,10 @@ from drillroof.decks import MISSED_BELOW
 FORMAT = 2
 LEAST_MINUTES, MOST_MINUTES = 5, 480
 LONGEST_STEP_S = 1e6
+_WEAK_BELOW = 0.75
 
 # A record as JSON gives it, in any format.
-RawEvent: TypeAlias = dict[str, Any]
+_RawEvent: TypeAlias = dict[str, Any]
 _Time: TypeAlias = Annotated[datetime, Meta(tz=True)]
 
 
@@ -141,6 +142,11 @@ class Answered(_Event, tag="answered", frozen=True, kw_only=True):
         """Wrong, skipped, or self-marked at under half of the rubric, outside a lesson."""
         return self.score < MISSED_BELOW and not self.is_lesson
 
+    @property
+    def is_weak(self) -> bool:
+        """Whether it scored too little to be sure of, as when much of a rubric was left out."""
+        return self.score < _WEAK_BELOW
+
 
 class Chose(_Event, tag="chose", frozen=True, kw_only=True):
     """A change of some fields of Settings. The latest for each holds."""
@@ -159,8 +165,9 @@ class Chose(_Event, tag="chose", frozen=True, kw_only=True):
 Event: TypeAlias = DrillVersion | Asked | Answered | Chose
 
 
-def read_event(raw: RawEvent) -> Event:
-    """A record of this format or an older one. Raises msgspec.ValidationError if it is neither."""
+def decode_event(body: bytes | msgspec.Raw) -> Event:
+    """A record in JSON, of this format or an older one. Raises msgspec.DecodeError if not."""
+    raw = msgspec.json.decode(body, type=_RawEvent)
     found = msgspec.convert(raw.get("format", 1), Annotated[int, Meta(ge=1)])
     for upgrade in _UPGRADES[found - 1 :]:
         upgrade(raw)
@@ -188,7 +195,7 @@ class _Format1Roof(msgspec.Struct):
         return {"gpu": self.name if self.source == "datasheet" else label, **named}
 
 
-def _from_format_1(raw: RawEvent) -> None:
+def _from_format_1(raw: _RawEvent) -> None:
     match raw.get("event"):
         case "source":
             raw["deck_format"] = 1
@@ -202,4 +209,4 @@ def _from_format_1(raw: RawEvent) -> None:
 
 
 # Each changes a record in place, from one format to the next.
-_UPGRADES: tuple[Callable[[RawEvent], None], ...] = (_from_format_1,)
+_UPGRADES: tuple[Callable[[_RawEvent], None], ...] = (_from_format_1,)

@@ -101,7 +101,7 @@ def past_misses(log: Log, limit: int, skip: int) -> list[Miss]:
     """Missed questions, newest first."""
     return [
         Miss(asked, tuple(event for event in events if isinstance(event, Answered)))
-        for events in log.read(lambda database: database.missed_questions(limit, skip)) or ()
+        for events in log.try_to(lambda database: database.missed_questions(limit, skip)) or ()
         for asked in events
         if isinstance(asked, Asked)
     ]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from drillroof.errors import DrillroofError
-from drillroof.study.record.database import Checkpoint, DamagedError, Database, opened, salvage
+from drillroof.study.record.database import Checkpoint, DamagedError, Database, opened
 from drillroof.study.record.events import Answered, Event
 from drillroof.study.record.summary import Summary
 from drillroof.text import counted
@@ -39,19 +39,21 @@ class Log:
         self._warnings: list[str] = []
 
     @property
-    def unsaved_answers(self) -> int:
+    def _unsaved_answers(self) -> int:
         """How many answers could not be saved yet."""
         return sum(isinstance(event, Answered) for event in self.unsaved)
 
     @property
     def unsaved_words(self) -> str:
         """What could not be saved, and why."""
-        what = counted(self.unsaved_answers, "answer") if self.unsaved_answers else "Your settings"
+        what = (
+            counted(self._unsaved_answers, "answer") if self._unsaved_answers else "Your settings"
+        )
         return f"{what} could not be saved. {self.trouble}"
 
     def summary(self) -> Summary:
         """The summary as of now, with what other copies have added and what is not yet saved."""
-        self._tolerating(self._catch_up)
+        self.try_to(self._catch_up)
         saved = self._saved.summary
         return copy.deepcopy(saved).fold(self.unsaved) if self.unsaved else saved
 
@@ -62,8 +64,8 @@ class Log:
             self.unsaved.append(event.after(latest))
             latest = self.unsaved[-1].order
         self._since_checkpoint += len(events)
-        self._tolerating(lambda database: database.add(self.unsaved), write=True)
-        held = self.unsaved_answers
+        self.try_to(lambda database: database.add(self.unsaved), write=True)
+        held = self._unsaved_answers
         if self.trouble and events and held and held % _REMIND_EVERY == 0:
             self._warnings.append(self.unsaved_words)
         if not self.trouble:
@@ -94,10 +96,6 @@ class Log:
 
         return self.use(add_new, write=True) if events else []
 
-    def read(self, query: Callable[[Database], _Result]) -> _Result | None:
-        """A query's result, or None with a warning."""
-        return self._tolerating(query)
-
     def use(self, work: Callable[[Database], _Result], *, write: bool = False) -> _Result:
         """Do one transaction, on a fresh file if this one is damaged. Raises DrillroofError."""
         identity = self._identity()
@@ -111,18 +109,8 @@ class Log:
         with opened(self.path, write=write) as database:
             return work(database)
 
-    def take_warnings(self) -> list[str]:
-        """What the user has not yet been told."""
-        warnings, self._warnings = self._warnings, []
-        return warnings
-
-    def _catch_up(self, database: Database) -> Checkpoint:
-        self._saved = database.caught_up(self._saved)
-        return self._saved
-
-    def _tolerating(
-        self, work: Callable[[Database], _Result], *, write: bool = False
-    ) -> _Result | None:
+    def try_to(self, work: Callable[[Database], _Result], *, write: bool = False) -> _Result | None:
+        """As `use`, but a failure gives None and a warning."""
         try:
             result = self.use(work, write=write)
         except DrillroofError as error:
@@ -133,6 +121,15 @@ class Log:
         if write or not self.unsaved:
             self.trouble = None
         return result
+
+    def take_warnings(self) -> list[str]:
+        """What the user has not yet been told."""
+        warnings, self._warnings = self._warnings, []
+        return warnings
+
+    def _catch_up(self, database: Database) -> Checkpoint:
+        self._saved = database.caught_up(self._saved)
+        return self._saved
 
     def _identity(self) -> int | None:
         with suppress(OSError):
@@ -149,6 +146,8 @@ class Log:
                 f"{self.path} is damaged ({cause}) and cannot be moved: {error.strerror}. "
                 "Move it to another folder."
             ) from None
+        from drillroof.study.record.salvage import salvage
+
         events = salvage(aside)
         answers = counted(sum(isinstance(event, Answered) for event in events), "answer")
         self._warnings.append(

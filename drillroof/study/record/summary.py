@@ -7,8 +7,8 @@ from itertools import islice
 import msgspec
 from msgspec import field
 
-from drillroof.study.record.card import Rating, ReviewCard, Tally, review
 from drillroof.study.record.events import Answered, Asked, Chose, Event, Settings
+from drillroof.study.record.schedule import Rating, Schedule, Tally, review
 
 # Raise this with any change to the fold, and stored summaries are rebuilt.
 RULES = 3
@@ -42,7 +42,7 @@ class DrillHistory(msgspec.Struct, array_like=True):
 
     title: str = ""
     prompt_checksum: int = 0
-    card: ReviewCard | None = None
+    schedule: Schedule | None = None
     answers: int = 0
     right: int = 0
     # Whether it was passed in the placement round, if it was asked there.
@@ -120,7 +120,7 @@ class Summary(msgspec.Struct):
         par_s = _FIRST_PACE_WEIGHT_S + sum(day.par_s for day in recent)
         return min(max(seconds / par_s, _PACE_LIMITS[0]), _PACE_LIMITS[1])
 
-    def _record(self, drill_id: str) -> DrillHistory:
+    def _history(self, drill_id: str) -> DrillHistory:
         """A drill's history. A reopened miss, or another machine, may still use a former id."""
         present_id = drill_id if drill_id in self.drills else self.renamed.get(drill_id, drill_id)
         return self.drills.setdefault(present_id, DrillHistory())
@@ -132,38 +132,38 @@ class Summary(msgspec.Struct):
                 old: asked.drill if new == asked.formerly else new
                 for old, new in {**self.renamed, asked.formerly: asked.drill}.items()
             }
-        record = self._record(asked.drill)
-        record.title, record.prompt_checksum = asked.title, asked.prompt_checksum
+        history = self._history(asked.drill)
+        history.title, history.prompt_checksum = asked.title, asked.prompt_checksum
 
     def _count(self, answer: Answered) -> None:
         if not (self.days or self.settings.level or self.settings.welcomed):
             self.began_unasked = not answer.is_lesson
         day = self.days.setdefault(answer.day, Day())
-        record = self._record(answer.drill)
+        history = self._history(answer.drill)
         seconds = min(answer.seconds, _AWAY * answer.par_s)
         day.seconds += seconds
         day.par_s += 0 if answer.mode == "comeback" else answer.par_s
         if answer.is_lesson:
             day.in_lessons += 1
-            record.finished = answer.day if answer.last else record.finished
+            history.finished = answer.day if answer.last else history.finished
             return
         if answer.verdict == "self":
             day.self_marked += 1
             day.self_score += answer.score
             return
         day.answering_s += seconds
-        for totals in (day, record):
+        for totals in (day, history):
             totals.answers += 1
             totals.right += not answer.missed
 
     def _score(self, answer: Answered) -> None:
-        record = self._record(answer.drill)
-        record.practised |= answer.mode == "practice"
+        history = self._history(answer.drill)
+        history.practised |= answer.mode == "practice"
         if answer.mode != "comeback":
-            if not record.last_try or record.last_try.day != answer.day:
-                record.last_try = Score(answer.day, answer.question)
-            if record.last_try.question == answer.question:
-                record.last_try.add(answer)
+            if not history.last_try or history.last_try.day != answer.day:
+                history.last_try = Score(answer.day, answer.question)
+            if history.last_try.question == answer.question:
+                history.last_try.add(answer)
         if answer.mode == "mock":
             if not self.last_mock or answer.opens_sitting or self.last_mock.day != answer.day:
                 self.last_mock = Score(answer.day, answer.question)
@@ -184,10 +184,10 @@ class Summary(msgspec.Struct):
         is_rated = tally.missed
         tally.add(answer)
         if not is_rated and (tally.missed or answer.last):
-            record = self._record(answer.drill)
-            record.card = review(record.card, tally.rating, answer.day)
+            history = self._history(answer.drill)
+            history.schedule = review(history.schedule, tally.rating, answer.day)
             if answer.mode == "placement":
-                record.placed = tally.rating >= Rating.GOOD
+                history.placed = tally.rating >= Rating.GOOD
         if not answer.last:
             self.open_questions[answer.question] = tally
             if len(self.open_questions) > _MOST_OPEN_QUESTIONS:

@@ -1,7 +1,6 @@
 """`export` and `import`: the log, the measurements and the user's decks in one JSON file."""
 
 import codecs
-import mmap
 import re
 import tempfile
 from contextlib import suppress
@@ -13,7 +12,7 @@ import msgspec
 from drillroof.errors import DrillroofError, UsageError
 from drillroof.files import LIMIT_BYTES, check_file, check_format, refuse_newer, write_whole
 from drillroof.study.record.database import Database
-from drillroof.study.record.events import FORMAT, Answered, Event, RawEvent, read_event
+from drillroof.study.record.events import FORMAT, Answered, Event, decode_event
 from drillroof.study.record.log import Log
 
 LIMIT_EXPORT_BYTES = 500_000_000
@@ -38,13 +37,12 @@ class Export(msgspec.Struct, kw_only=True):
     files: dict[str, bytes]
 
 
-class _Version(msgspec.Struct):
+class _Envelope(msgspec.Struct):
+    """An export whose parts are not yet read, so that its format can be checked first."""
+
     format: object = None
-
-
-class _RawExport(msgspec.Struct):
-    events: list[RawEvent]
-    files: dict[str, bytes]
+    events: msgspec.Raw = msgspec.Raw(b"null")
+    files: msgspec.Raw = msgspec.Raw(b"null")
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,8 +93,7 @@ def read_export(source: Path) -> Export:
     """An export, checked whole, so that a bad one changes nothing."""
     check_file(source, LIMIT_EXPORT_BYTES)
     try:
-        raw = _decode_export(source)
-        document = Export(format=FORMAT, events=list(map(read_event, raw.events)), files=raw.files)
+        document = _decode_export(source)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise _not_an_export(source, str(error)) from None
     except (MemoryError, OSError) as error:
@@ -127,19 +124,18 @@ def import_progress(log: Log, document: Export) -> Carried:
     return Carried(_answers(added), len(added), written, left)
 
 
-def _decode_export(source: Path) -> _RawExport:
-    """The file is mapped and not read, so a large one that is no export costs little memory."""
+def _decode_export(source: Path) -> Export:
     with source.open("rb") as stream:
+        # Looking at its opening first refuses a large file of another kind in little memory.
         opening = stream.read(1024)
         if not opening.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
             raise _not_an_export(source, "it is not a JSON object in UTF-8")
-        with (
-            mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as mapped,
-            memoryview(mapped)[opening.index(b"{") :] as content,
-        ):
-            found = msgspec.json.decode(content, type=_Version).format
-            check_format({"format": found}, source, FORMAT)
-            return msgspec.json.decode(content, type=_RawExport)
+        stream.seek(opening.index(b"{"))
+        envelope = msgspec.json.decode(stream.read(), type=_Envelope)
+    check_format({"format": envelope.format}, source, FORMAT)
+    events = map(decode_event, msgspec.json.decode(envelope.events, type=list[msgspec.Raw]))
+    files = msgspec.json.decode(envelope.files, type=dict[str, bytes])
+    return Export(format=FORMAT, events=list(events), files=files)
 
 
 def _is_carried(name: str) -> bool:

@@ -48,7 +48,7 @@ class DeckPage(Page):
 
     def on_screen_resume(self) -> None:
         entries = self._deck.entries
-        standings = [self.study.standing(entry) for entry in entries]
+        standings = list(map(self.study.progress().standing, entries))
         self.title_bar.show(self._deck.title, mastery(standings, _BAR_CELLS))
         self._drills.retitle("Drills", f"{counted(len(entries), 'drill')} · ★ core")
         rows = [

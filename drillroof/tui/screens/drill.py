@@ -218,7 +218,7 @@ class DrillPage(JobPage):
             self._offer("Go on", go_on)
 
     def _end_lesson(self) -> None:
-        practice, progress = self._practice, self._practice.progress()
+        practice, progress = self._practice, self.study.progress()
         assert practice.lesson
         self._show(list(lesson_end(practice.lesson, progress)))
         if practice.total > 1:

@@ -1,7 +1,7 @@
 """Pictures of threads: how they are grouped, what a wave of them touches, and when they idle."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from drillroof.decks.glossary import in_words_of
 from drillroof.decks.picture import LivePicture
@@ -35,18 +35,16 @@ def grid(picture: LivePicture, width: int, rows: int) -> Document:
     has_indices = width - _GROUP_LABEL - _INDEX_CELLS >= 2 * waves
     room = width - _GROUP_LABEL - _INDEX_CELLS * has_indices
     cells, gap = max(min(_GROUP_CELLS // waves, 8, room // waves - 1), 1), " " * (2 * waves <= room)
-    table: list[Sequence[Words]] = []
-    for group in _first_and_last(groups, rows // 2):
-        if group is None:
-            table.append((Span("…", "muted", said="and so on"), "", ""))
-            continue
+
+    def row(group: int) -> Sequence[Words]:
         working = min(n - group * size, size)
         shares = (max(min(working / lanes - wave, 1), 0) for wave in range(waves))
         span = f"i = {group * size:,} to {(group + 1) * size - 1:,}" * has_indices
         line = [[bar(share, cells, "memory"), gap] for share in shares]
         said = f"{working:,} of {waves * lanes:,} lanes have an element"
-        table.append((f"group {group:,}", said_as(line, said), Span(span, "muted")))
-    yield Table(table, headed=False)
+        return f"group {group:,}", said_as(line, said), Span(span, "muted")
+
+    yield _first_and_last(row, groups, rows // 2)
     said = f"{counted(groups, 'work-group')} of {counted(waves, 'wave')}."
     idle = counted(groups * waves * lanes - n, "lane has", "lanes have")
     yield Paragraph(worded(picture, f"{said} {idle} no element."))
@@ -56,15 +54,13 @@ def rounds(picture: LivePicture, width: int, rows: int) -> Document:
     """Equal groups dealt to the card's units, where a unit holds one at a time."""
     groups, units = picture.whole("groups"), picture.roof.compute_units or 1
     count = -(-groups // units)
-    table: list[Sequence[Words]] = []
-    for turn in _first_and_last(count, rows // 2):
-        if turn is None:
-            table.append((Span("…", "muted", said="and so on"), "", ""))
-        else:
-            busy = min(groups - turn * units, units)
-            used = bar(busy / units, width - 32, "memory")
-            table.append((f"round {turn + 1:,}", used, worded(picture, f"{busy} of {units} CUs")))
-    yield Table(table, headed=False)
+
+    def row(turn: int) -> Sequence[Words]:
+        busy = min(groups - turn * units, units)
+        used = bar(busy / units, width - 32, "memory")
+        return f"round {turn + 1:,}", used, worded(picture, f"{busy} of {units} CUs")
+
+    yield _first_and_last(row, count, rows // 2)
     share = groups / (count * units)
     yield Paragraph(f"It takes {counted(count, 'round')}, and keeps {share:.0%} of the GPU busy.")
 
@@ -152,8 +148,8 @@ def worded(picture: LivePicture, text: str) -> str:
 
 
 def unit_of(rules: CardRules) -> str:
-    """AMD's word for the part that the rules count by. On a Radeon that is a pair of CUs."""
-    return "WGP" if rules.vendor == "amd" and rules.wave_lanes == 32 else "CU"
+    """The part of a card that its rules count by. On a Radeon that is a pair of CUs."""
+    return "SM" if rules.vendor == "nvidia" else "WGP" if rules.wave_lanes == 32 else "CU"
 
 
 def _rules(picture: LivePicture) -> CardRules:
@@ -174,6 +170,9 @@ def _in_words(picture: LivePicture, document: Document) -> Document:
             yield part
 
 
-def _first_and_last(count: int, most: int) -> list[int | None]:
-    """The rows to draw of `count`, with None where some are left out."""
-    return [*range(count)] if count <= most else [*range(most - 2), None, count - 1]
+def _first_and_last(row: Callable[[int], Sequence[Words]], count: int, most: int) -> Table:
+    """A table of `count` rows. If that is over `most`, those before the last are left out."""
+    if count <= most:
+        return Table([*map(row, range(count))], headed=False)
+    left_out = (Span("…", "muted", said="and so on"), "", "")
+    return Table([*map(row, range(most - 2)), left_out, row(count - 1)], headed=False)

@@ -143,7 +143,7 @@ def levels(picture: LivePicture, width: int, rows: int) -> Document:
     roof, data_bytes = picture.roof, picture.number("data")
     rules = rules_for(roof.architecture)
     lanes = rules.simds_per_unit * rules.wave_lanes
-    each = worded(picture, f"in each {unit_of(rules)}")
+    each = f"in each {unit_of(rules)}"
     held = {
         "registers": (rules.registers_per_simd_lane * lanes * _REGISTER_BYTES, "KiB", each),
         worded(picture, "LDS"): (rules.shared_bytes_per_unit, "KiB", each),

@@ -1,4 +1,4 @@
-"""Spaced repetition: a question's rating, and the card that says when its drill is next due."""
+"""Spaced repetition: a question's rating, and the schedule that says when its drill is next due."""
 
 from datetime import UTC, date, datetime, time
 from enum import IntEnum
@@ -9,8 +9,15 @@ import msgspec
 
 from drillroof.study.record.events import Answered
 
+if TYPE_CHECKING:
+    import fsrs
+
+# Multiples of par.
 _SLOW, _QUICK = 2.0, 0.6
-_FULL_ENOUGH = 0.75
+_MASTERED_PASSES, _MASTERED_DAYS = 2, 7.0
+_LONGEST_INTERVAL_DAYS = 365
+# Keeps a drill that was just missed from crowding out all the others, day after day.
+_SETTLING_DAYS = 2.0
 
 
 class Rating(IntEnum):
@@ -34,7 +41,7 @@ class Tally(msgspec.Struct, array_like=True):
     def add(self, answer: Answered) -> None:
         """Count one more step."""
         self.missed |= answer.missed
-        self.shaky |= answer.hinted or answer.score < _FULL_ENOUGH
+        self.shaky |= answer.hinted or answer.is_weak
         self.worked_out |= not answer.guessable
         self.seconds += answer.seconds
         self.par_s += answer.par_s
@@ -50,16 +57,7 @@ class Tally(msgspec.Struct, array_like=True):
         return Rating.EASY if quick and self.worked_out else Rating.GOOD
 
 
-if TYPE_CHECKING:
-    import fsrs
-
-_MASTERED_PASSES, _MASTERED_DAYS = 2, 7.0
-_LONGEST_INTERVAL_DAYS = 365
-# Keeps a drill that was just missed from crowding out all the others, day after day.
-_SETTLING_DAYS = 2.0
-
-
-class ReviewCard(msgspec.Struct, frozen=True, array_like=True, kw_only=True):
+class Schedule(msgspec.Struct, frozen=True, array_like=True, kw_only=True):
     """What FSRS knows of one drill. Recall is expected to fall to 90% in `stability_days`."""
 
     stability_days: float
@@ -85,31 +83,31 @@ class ReviewCard(msgspec.Struct, frozen=True, array_like=True, kw_only=True):
         return (day - self.reviewed).days / (self.stability_days + _SETTLING_DAYS)
 
 
-def review(card: ReviewCard | None, rating: Rating, day: date) -> ReviewCard:
-    """The card after a question on this local day."""
+def review(schedule: Schedule | None, rating: Rating, day: date) -> Schedule:
+    """The schedule after a question on this local day."""
     import fsrs
 
     before = fsrs.Card(card_id=0)
-    missed, is_new_day = rating == Rating.AGAIN, not card or day > card.reviewed
-    # If the clock has gone back, the card's dates were false. A miss then starts it afresh.
-    went_back = card is not None and card.is_ahead_of(day)
-    if card and not (went_back and missed):
-        reviewed = day if went_back else card.reviewed
+    missed, is_new_day = rating == Rating.AGAIN, not schedule or day > schedule.reviewed
+    # If the clock has gone back, the schedule's dates were false. A miss then starts it afresh.
+    went_back = schedule is not None and schedule.is_ahead_of(day)
+    if schedule and not (went_back and missed):
+        reviewed = day if went_back else schedule.reviewed
         before.state, before.last_review = fsrs.State.Review, _midnight(reviewed)
-        before.stability, before.difficulty = card.stability_days, card.difficulty
+        before.stability, before.difficulty = schedule.stability_days, schedule.difficulty
         if not is_new_day:
             # Being quick minutes after the worked solution says little about next week.
             day, rating = reviewed, min(rating, Rating.GOOD)
     after, _ = _scheduler().review_card(before, fsrs.Rating(rating), _midnight(day))
     assert after.stability is not None and after.difficulty is not None
-    return ReviewCard(
+    return Schedule(
         stability_days=after.stability,
         difficulty=after.difficulty,
         reviewed=day,
         due=after.due.date(),
-        days_practised=(card.days_practised if card else 0) + is_new_day,
-        lapses=(card.lapses if card else 0) + missed,
-        clean_days=0 if missed else (card.clean_days if card else 0) + is_new_day,
+        days_practised=(schedule.days_practised if schedule else 0) + is_new_day,
+        lapses=(schedule.lapses if schedule else 0) + missed,
+        clean_days=0 if missed else (schedule.clean_days if schedule else 0) + is_new_day,
     )
 
 
