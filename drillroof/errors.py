@@ -2,7 +2,11 @@
 
 import signal
 from collections.abc import Iterable
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
+from itertools import islice
+
+# A file can define any number of names. These keep a search among them quick, and its answer short.
+_MOST_SEARCHED, _MOST_COMPARED, _MOST_LISTED = 1000, 20, 80
 
 # The signals that would end the process with no chance to stop a child or restore the terminal.
 ENDING_SIGNALS = [
@@ -22,7 +26,9 @@ class UsageError(DrillroofError):
 
 def suggest(typed: str, known: Iterable[str]) -> str:
     """The fix for an unknown name: the nearest known one, or else all of them."""
-    names = list(known)
-    if close := get_close_matches(typed, names, n=1, cutoff=0.7):
+    names = list(islice(known, _MOST_SEARCHED))
+    alike = sorted(names, key=lambda name: -SequenceMatcher(None, typed[:200], name).quick_ratio())
+    if close := get_close_matches(typed[:200], alike[:_MOST_COMPARED], n=1, cutoff=0.7):
         return f'Did you mean "{close[0]}"?'
-    return f"Use one of: {', '.join(names)}." if names else "None are defined."
+    listed = ", ".join(names[:_MOST_LISTED]) + " and more" * (len(names) > _MOST_LISTED)
+    return f"Use one of: {listed}." if names else "None are defined."

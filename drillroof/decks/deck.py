@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,8 @@ from drillroof.decks.glossary import Vendor, in_words_of
 if TYPE_CHECKING:  # The app draws its first frame without the kinds of step.
     from drillroof.decks.drill import Drill
     from drillroof.decks.fields import Place
+
+LIMIT_FAULTS = 100
 
 _HEADER = re.compile(r"\s*(\[\[?)\s*([\w.-]+)\s*\]")
 _KEY = re.compile(r"""\s*["']?([\w-]+)["']?\s*[.=]""")
@@ -116,6 +119,11 @@ class Entry:
     def fault(self, place: Place, message: str) -> str:
         """A fault at a place within the drill."""
         return self.deck.file.fault(("drill", self.position, *place), message, self.drill.id)
+
+
+def first_faults(faults: Iterable[str]) -> list[str]:
+    """As many as anyone would read. Each takes a search for its fix, so the rest are not sought."""
+    return list(islice(faults, LIMIT_FAULTS))
 
 
 def all_before(entry: Entry, entries: Mapping[str, Entry]) -> set[Entry]:

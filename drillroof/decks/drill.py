@@ -159,6 +159,19 @@ class Drill(DeckTable, frozen=True, kw_only=True, dict=True):
         return next(filter(None, (step.coding for step in self.steps)), None)
 
     @cached_property
+    def given_choices(self) -> Mapping[str, list[dict[str, Known]]]:
+        """For each given, every value that can be drawn, as the names that it fixes."""
+        lists = {
+            key: each if isinstance(each, list) else [each] for key, each in self.given.items()
+        }
+        return {name: [_names_of(name, each) for each in lists[name]] for name in lists}
+
+    @cached_property
+    def written(self) -> tuple[Written, ...]:
+        """Every formula and text in it."""
+        return tuple(written_in(self))
+
+    @cached_property
     def slips(self) -> frozenset[str]:
         """The slips that it can catch."""
         return frozenset(slip for step in self.steps for slip in step.slips.values())
@@ -198,7 +211,7 @@ class Drill(DeckTable, frozen=True, kw_only=True, dict=True):
     @cached_property
     def all_reads(self) -> frozenset[str]:
         """Every name that any formula or text in it reads."""
-        return names_read(written_in(self))
+        return names_read(self.written)
 
     def reach(self, names: Iterable[str], stop_at: Container[str] = ()) -> set[str]:
         """These names, and all that their definitions read in turn."""
@@ -227,6 +240,16 @@ def names_read(written: Iterable[Written], step: Step[Any] | None = None) -> fro
             knows_own = step and place[-1] in ("answer", "value")
             names |= formula(source).names - set(step.own_names() if step and knows_own else ())
     return frozenset(names)
+
+
+def _names_of(name: str, given: Given) -> dict[str, Known]:
+    """A value fixes its own name. A row fixes `name.field` for each field, and prints as `name`."""
+    cells = (
+        {name: given} if not isinstance(given, dict) else {f"{name}.{k}": given[k] for k in given}
+    )
+    if f"{name}.name" in cells:
+        cells[name] = cells[f"{name}.name"]
+    return {key: cell if isinstance(cell, str) else float(cell) for key, cell in cells.items()}
 
 
 def _marking_formulas(step: Step[Any]) -> list[Written]:

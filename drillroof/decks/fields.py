@@ -66,14 +66,20 @@ def _written(value: object, role: Role | None, place: Place) -> Iterator[Written
         yield Written(place, role, value)
 
 
+# msgspec works out a class's annotations anew at each call.
+fields_of = cache(msgspec.structs.fields)
+
+
 @cache
 def _roles(table: type[DeckTable]) -> list[tuple[msgspec.structs.FieldInfo, Role | None]]:
     return [
         (field, next((mark for mark in get_args(field.type) if mark in get_args(Role)), None))
-        for field in msgspec.structs.fields(table)
+        for field in fields_of(table)
     ]
 
 
+# Code has braces of its own, so a given is named there as «name».
+CODE_SLOT = re.compile(r"«([A-Za-z_]\w*(?:\.[A-Za-z_]\w*)?)»", re.ASCII)
 _BRACES = re.compile(r"""\{\{|\}\}|\{((?:[^{}"':]|"[^"]*"|'[^']*')++)(?::([^{}]*))?\}|\{""")
 # A line break is kept around blank and indented lines, and before a list item.
 _SOFT_BREAK = re.compile(r"(?m)^(\S.*)\n(?=\S)(?!- |\d+\. )")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, lru_cache
 from typing import Literal, TypeAlias
 
 import msgspec
@@ -74,6 +74,7 @@ def vendors_in(text: str) -> list[Vendor]:
     return [vendor for vendor, pattern in _HARDWARE.items() if pattern.search(text)]
 
 
+@lru_cache(maxsize=1024)
 def in_words_of(vendor: Vendor, text: str) -> str:
     """A text with this vendor's words in place of the other's.
 
@@ -81,13 +82,17 @@ def in_words_of(vendor: Vendor, text: str) -> str:
     """
     swaps, pattern = _swaps(vendor)
 
+    @cache
+    def says(sentence: str, word: str) -> bool:
+        return bool(re.search(rf"(?i)\b{re.sub('^an? ', '', word)}s?\b", sentence))
+
     def swapped(found: re.Match[str]) -> str:
         if not found[1]:
             return found[0]
         sentence, (own, other) = found.string, swaps[found[1].lower()]
-        if re.search(rf"(?i)\b{re.sub('^an? ', '', own)}s?\b", sentence):
+        if says(sentence, own):
             return found[0]
-        opens = not sentence[: found.start()].strip(" -") and found[1][0].isupper()
+        opens = found[1][0].isupper() and not sentence[: found.start()].strip(" -")
         is_capital = opens and (other.islower() or " " in other or sentence[-1] in ".?!")
         return (own[0].upper() + own[1:] if is_capital else own) + found[2]
 

@@ -131,9 +131,9 @@ def candidate_roofs(
     fallbacks = () if chosen and drill.runs_kernels else sheets
     offered = [roof for roof in (chosen, *fallbacks) if roof]
     # One kernel runs on one die. The whole card is for a drill that names it, or fits nothing else.
-    devices = offered if drill.gpus else [*map(_one_device, offered)]
-    wholes = [roof for roof, device in zip(offered, devices, strict=True) if device is not roof]
-    return (roof for roof in (*devices, *wholes) if suits(roof, drill))
+    devices = offered if drill.gpus else map(_one_device, offered)
+    wholes = (roof for roof in offered if not drill.gpus and _one_device(roof) is not roof)
+    return (roof for roof in chain(devices, wholes) if suits(roof, drill))
 
 
 def card_in_story(roof: Roof | None, scope: Scope) -> Roof | None:

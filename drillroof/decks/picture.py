@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Annotated, NamedTuple
 
 import msgspec
@@ -17,6 +17,11 @@ from drillroof.operators.work import ELEMENT_BYTES, Work
 from drillroof.roofs.datasheets import datasheets, matching_datasheet
 from drillroof.roofs.roof import Roof
 from drillroof.waves.rules import MAX_BLOCK_LANES, all_rules
+
+LIMIT_KNOBS, LIMIT_POSITIONS = 4, 32
+_Positions = Annotated[
+    tuple[float | str, ...], msgspec.Meta(min_length=2, max_length=LIMIT_POSITIONS)
+]
 
 
 class Setting(NamedTuple):
@@ -107,19 +112,24 @@ class LivePicture:
 
     def work(self) -> Work:
         """Its operator, counted. `size` stands for every required size that is not given."""
-        # Every deck loads this module, and Home starts without what draws a picture.
-        from drillroof.operators.library import count_work, operators
-        from drillroof.operators.model_step import count_step
-        from drillroof.operators.models import named_model
+        return _work(self.name, tuple(self.values.items()))
 
-        name, own = str(self.values["operator"]), (*PICTURES[self.name], *_PHRASES, "size")
-        sizes = {key: value for key, value in self.values.items() if key not in own}
-        if "size" in self.values and name in operators():
-            sizes = dict.fromkeys(operators()[name].required, self.values["size"]) | sizes
-        dtype = str(self.values["type"])
-        if self.name.startswith("model-"):
-            return count_step(name, named_model(str(self.values["model"])), sizes, dtype)
-        return count_work(name, sizes, dtype)
+
+@lru_cache(maxsize=256)
+def _work(picture: str, settings: tuple[tuple[str, Value], ...]) -> Work:
+    # Every deck loads this module, and Home starts without what draws a picture.
+    from drillroof.operators.library import count_work, operators
+    from drillroof.operators.model_step import count_step
+    from drillroof.operators.models import named_model
+
+    values, own = dict(settings), (*PICTURES[picture], *_PHRASES, "size")
+    name, dtype = str(values["operator"]), str(values["type"])
+    sizes = {key: value for key, value in values.items() if key not in own}
+    if "size" in values and name in operators():
+        sizes = dict.fromkeys(operators()[name].required, values["size"]) | sizes
+    if picture.startswith("model-"):
+        return count_step(name, named_model(str(values["model"])), sizes, dtype)
+    return count_work(name, sizes, dtype)
 
 
 class StepPicture(DeckTable, frozen=True, kw_only=True):
@@ -132,7 +142,7 @@ class StepPicture(DeckTable, frozen=True, kw_only=True):
     # A datasheet's name, for a question whose own card is not the one to show.
     card: TextField = ""
     values: NamedFormulas = {}  # noqa: RUF012
-    knobs: dict[str, Annotated[tuple[float | str, ...], msgspec.Meta(min_length=2)]] = {}  # noqa: RUF012
+    knobs: Annotated[dict[str, _Positions], msgspec.Meta(max_length=LIMIT_KNOBS)] = {}  # noqa: RUF012
     # Values that it takes once the step is answered. Until then, its knobs are held.
     then: NamedFormulas = {}  # noqa: RUF012
     # Whether it is shown only with the explanation.

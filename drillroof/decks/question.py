@@ -1,19 +1,18 @@
 """Draw a question from a drill. The same drill, seed and roof give the same question."""
 
 import random
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, count, islice
 
 from drillroof.chart.roofline import Roofline
 from drillroof.decks.deck import Entry
 from drillroof.decks.drill import Drill
-from drillroof.decks.fields import Place, Slot, fill, formula
+from drillroof.decks.fields import Place
 from drillroof.decks.glossary import Vendor, vendors_in
 from drillroof.decks.hardware import candidate_roofs, gpu_readings, objection, reads_gpu
-from drillroof.decks.load.validate import given_names, static_faults
+from drillroof.decks.load.validate import static_faults
 from drillroof.decks.scope import Known, NotRunError, Scope
 from drillroof.errors import DrillroofError
 from drillroof.expr.evaluate import Value
@@ -22,6 +21,8 @@ from drillroof.roofs.roof import Roof
 
 LIMIT_REDRAWS = 400
 _TRIES_A_ROOF = 20
+# Draws times the characters of the drill's formulas, over all roofs. It is a few seconds' work.
+_MOST_WORK = 15_000_000
 # How many draws could not happen on the card. It is kept with the card's figures, so that a past
 # question is drawn again as it was.
 _PASSED_OVER = "gpu.passed_over"
@@ -39,7 +40,6 @@ class Question:
     seed: int
     roof: Roof | None
     scope: Scope
-    prompt: str
     chart: Roofline | None
     # The vendor that the user had chosen. Its words are those of `scope.vendor`.
     vendor: Vendor | None = None
@@ -55,20 +55,14 @@ class Question:
         return self.scope.worded(self.drill.title)
 
     @property
+    def prompt(self) -> str:
+        """The drill's prompt, with this draw's figures in it."""
+        return self.scope.prompt
+
+    @property
     def code(self) -> str:
-        """The drill's code, with each `«name»` of a given filled in. A line left empty goes."""
-
-        def filled(slot: re.Match[str]) -> str:
-            is_given = slot[1] in self.scope.fixed
-            return (
-                fill(Slot(formula(slot[1]), None), self.scope.lookup(slot[1]))
-                if is_given
-                else slot[0]
-            )
-
-        lines = self.drill.code.strip("\n").split("\n")
-        drawn = ((line, re.sub(r"«([\w.]+)»", filled, line)) for line in lines)
-        return "\n".join(new for old, new in drawn if new.strip() or not old.strip())
+        """The drill's code, with this draw's givens in it."""
+        return self.scope.code(self.drill.code)
 
     @property
     def gpu(self) -> dict[str, Value]:
@@ -109,14 +103,16 @@ def draw(
     if drill.kind == "lesson":
         vendor = vendor or "amd"  # So that one lesson after another has the same card and words.
     salt = f"{drill.id}:{seed}"
-    needs_roof = reads_gpu(drill) and not gpu
-    roofs = list(candidate_roofs(drill, roof, vendor, random.Random(salt))) if needs_roof else []
-    if needs_roof and not roofs:
-        cause = "No roof has all that it reads and needs. Ask less, or give it in the prompt."
-        raise DrillError(entry.fault(("require",), cause))
+    roofs: Iterator[Roof | None] = iter([None])
+    if reads_gpu(drill) and not gpu:
+        roofs = candidate_roofs(drill, roof, vendor, random.Random(salt))
+        if not (first := next(roofs, None)):
+            cause = "No roof has all that it reads and needs. Ask less, or give it in the prompt."
+            raise DrillError(entry.fault(("require",), cause))
+        roofs = chain([first], roofs)
     blank = Scope(drill.definitions, gpu or {}, salt, estimate, vendor)
     with blaming(entry, ("require",)):
-        found = _again(drill, blank) if gpu else _likeliest(drill, roofs or [None], blank)
+        found = _again(drill, blank) if gpu else _likeliest(drill, roofs, blank)
     if not found:
         cause = f"require never held in {LIMIT_REDRAWS} draws. Loosen it, or widen the givens."
         raise DrillError(entry.fault(("require",), cause))
@@ -128,7 +124,7 @@ def draw(
         prompt = scope.text(drill.prompt)
     with blaming(entry, ("chart",)):
         chart = drill.chart.drawn(scope) if drill.chart else None
-    return Question(entry, seed, roof, replace(scope, prompt=prompt), prompt, chart, vendor)
+    return Question(entry, seed, roof, replace(scope, prompt=prompt), chart, vendor)
 
 
 def _whose_words(prompt: str, scope: Scope, chosen: Vendor | None) -> Vendor | None:
@@ -139,11 +135,12 @@ def _whose_words(prompt: str, scope: Scope, chosen: Vendor | None) -> Vendor | N
 
 def _again(drill: Drill, past: Scope) -> tuple[None, Scope] | None:
     passed_over = int(past.number(_PASSED_OVER)) if _PASSED_OVER in past.fixed else 0
-    return next(((None, s) for at, s in enumerate(_draws(drill, past)) if at == passed_over), None)
+    draws = enumerate(_draws(drill, past, count()))
+    return next(((None, scope) for at, scope in draws if at == passed_over), None)
 
 
 def _likeliest(
-    drill: Drill, roofs: Sequence[Roof | None], blank: Scope
+    drill: Drill, roofs: Iterable[Roof | None], blank: Scope
 ) -> tuple[Roof | None, Scope] | None:
     """The first draw that could happen. If none could, the first that meets `require`.
 
@@ -151,10 +148,11 @@ def _likeliest(
     sustains little of its peak would never be compute-bound, and its name would be the answer.
     """
     first = possible = None
+    tries = count()
     for roof in roofs:
         hardware = blank.given(gpu_readings(roof)) if roof else blank
         verdicts = None
-        for passed_over, drawn in enumerate(islice(_draws(drill, hardware), _TRIES_A_ROOF)):
+        for passed_over, drawn in enumerate(islice(_draws(drill, hardware, tries), _TRIES_A_ROOF)):
             scope = drawn.given({_PASSED_OVER: float(passed_over)}) if passed_over else drawn
             first = first or (roof, scope)
             if not objection(drill, roof, scope):
@@ -172,18 +170,24 @@ def _verdicts(drill: Drill, scope: Scope) -> list[Known]:
     return []
 
 
-def _draws(drill: Drill, hardware: Scope) -> Iterator[Scope]:
-    """Each new draw of the givens that meets `require`, those with another vendor's card last."""
+def _draws(drill: Drill, hardware: Scope, tries: Iterator[int]) -> Iterator[Scope]:
+    """Each new draw of the givens that meets `require`, those with another vendor's card last.
+
+    `tries` counts the draws made for this question, on any roof.
+    """
     generator = random.Random(f"{hardware.seed}:given")
-    lists = {name: each if isinstance(each, list) else [each] for name, each in drill.given.items()}
+    lists = drill.given_choices.values()
+    characters = sum(len(str(each.source)) for each in drill.written if each.role == "formula")
     tried, foreign = set(), []
     for _ in range(LIMIT_REDRAWS):
-        picks = tuple(generator.randrange(len(choices)) for choices in lists.values())
+        picks = tuple(generator.randrange(len(choices)) for choices in lists)
         if picks not in tried:
             tried.add(picks)
+            if next(tries) * characters > _MOST_WORK:
+                raise ExprError('It takes too long to draw. Loosen "require", or shorten formulas.')
             values: dict[str, Known] = {}
-            for (name, choices), pick in zip(lists.items(), picks, strict=True):
-                values |= given_names(name, choices[pick])
+            for choices, pick in zip(lists, picks, strict=True):
+                values |= choices[pick]
             if not (scope := hardware.given(values)).value(drill.require):
                 continue
             if hardware.vendor and set(vendors_in(str(list(values.values())))) - {hardware.vendor}:

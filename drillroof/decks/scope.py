@@ -1,11 +1,13 @@
 """What the names in one drawn question stand for."""
 
 import random
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TypeAlias
 
-from drillroof.decks.fields import Slot, Source, fill, formula, parse_template
+from drillroof.decks.fields import CODE_SLOT, Slot, Source, fill, formula, parse_template
 from drillroof.decks.glossary import Vendor, in_words_of
 from drillroof.expr.algebra import write_algebra
 from drillroof.expr.evaluate import Value, as_number
@@ -83,16 +85,30 @@ class Scope:
         parts = parse_template(template)
         return self.worded("".join(p if isinstance(p, str) else self._fill(p) for p in parts))
 
+    def code(self, source: str) -> str:
+        """Code with each `«name»` of a given filled in as `{name}` is. A line left empty goes."""
+
+        def filled(slot: re.Match[str]) -> str:
+            return self._fill(Slot(formula(slot[1]), None)) if slot[1] in self.fixed else slot[0]
+
+        lines = ((line, CODE_SLOT.sub(filled, line)) for line in source.strip("\n").split("\n"))
+        return "\n".join(new for old, new in lines if new.strip() or not old.strip())
+
     def worded(self, text: str) -> str:
         """A text in the words of this question's vendor."""
         return in_words_of(self.vendor, text) if self.vendor else text
 
-    def shuffled(self, count: int, salt: str) -> list[int]:
+    def shuffled(self, count: int, salt: str) -> tuple[int, ...]:
         """The positions 0 to count - 1, in an order that is fixed for this question."""
-        return random.Random(f"{self.seed}:{salt}").sample(range(count), count)
+        return _shuffled(count, f"{self.seed}:{salt}")
 
     def _fill(self, slot: Slot) -> str:
         try:
             return fill(slot, slot.formula.value(self.lookup))
         except NotRunError:
             return "…"
+
+
+@lru_cache(maxsize=64)
+def _shuffled(count: int, seed: str) -> tuple[int, ...]:
+    return tuple(random.Random(seed).sample(range(count), count))

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import dropwhile
+from itertools import accumulate, dropwhile
 from typing import cast
 
 from drillroof.expr.syntax import ExprError, checked_length
@@ -79,12 +79,14 @@ def _named_option(text: str, options: Sequence[str], *, whole: bool = False) -> 
 def _fit(name: str, option: str) -> int:
     """3 if the name is all of the option, 2 if it begins it, 1 if it is in its first clause."""
     words, clause = _plain_words(option), _plain_words(_ASIDE.split(option)[0])
-    if name == _joined(words):
+    spelt = [_joined([word]) for word in words]
+    whole, starts = "".join(spelt), [0, *accumulate(map(len, spelt))]
+    if name == whole:
         return 3
-    for start in range(max(len(clause), 1)):
-        if any(name == _joined(words[start:end]) for end in range(start + 1, len(words) + 1)):
+    for at, start in enumerate(starts[: max(len(clause), 1)]):
+        if whole.startswith(name, start) and start + len(name) in starts:
             # "Fuse" does not name "Do not fuse".
-            return 0 if _NEGATIONS.intersection(words[:start]) else 1 if start else 2
+            return 0 if _NEGATIONS.intersection(words[:at]) else 1 if at else 2
     return 0
 
 

@@ -43,7 +43,7 @@ _FRACTION = re.compile(
     rf"(?P<part>{'|'.join(_PARTS)})s?\b(?: (?:of )?an?\b)?"
 )
 _STATED = re.compile(
-    r"(?<![\w.])(?P<symbols>(?:[A-Za-z][A-Za-z_]{0,11} = )+)"
+    r"(?<![\w.])(?P<symbols>(?:[A-Za-z][A-Za-z_]{0,11} = ){1,8})"
     r"(?P<number>[0-9]++(?:,[0-9]{3})*+(?:\.[0-9]+)?+(?:[e^]-?[0-9]+)?+)(?! ?[-+*/x] ?[0-9(])"
     r"(?P<after> ?(?P<word>%|[^\W\d]+)(?:/[sB]\b)?)?"
 )

@@ -63,6 +63,12 @@ def test_the_sample_is_sound(faults):
         ("A buffer.", "A buffer." * 6000, 'drill "sizes"', "more than 50 kB"),
         ("k = 128 }", f"k = 128, {MANY_NAMES} }}", 'drill "matmul"', "more than 100 names"),
         ('{ slip = "mul', "{ value = 1 }, " * 20 + '{ slip = "mul', "matmul", "20 mistakes"),
+        (
+            "k = 128 }",
+            'k = 128 }\ncode = "x[«m.size»]; // «mot»"',
+            ":14:",
+            '"m.size", which is not',
+        ),
         ("A buffer.", "A {buffer.", 'drill "sizes"', "opens no formula"),
     ],
     ids=lambda value: value[:30],
@@ -91,6 +97,49 @@ def test_a_deck_of_a_few_lines(tmp_path, steps, told):
     (tmp_path / "d.toml").write_text(LEAST_DECK + steps, encoding="utf-8")
     found = check_deck(load_deck(tmp_path / "d.toml"), set())
     assert [told in fault for fault in found] == [True] * bool(told)
+
+
+STEP = 'step = [{ kind = "quantity", ask = "Q", answer = 3 }]\n'
+LONG_SUM = "+".join(["a*b"] * 240)
+
+
+@pytest.mark.parametrize(
+    ("text", "count", "told"),
+    [
+        (LEAST_DECK + STEP + "[[drill]]\n" * 500, 100, "is missing"),
+        (LEAST_DECK + "step = [" + '{ kind = "x" },' * 500 + "]", 100, "not a kind of step"),
+        (LEAST_DECK + STEP + "".join(f'let.x{at} = "y + z"\n' for at in range(99)), 100, "defined"),
+        (
+            LEAST_DECK
+            + STEP
+            + f"given = {{ a = {[*range(99)]}, b = {[*range(99)]} }}\n"
+            + "".join(f'let.x{at} = "{LONG_SUM}"\n' for at in range(45))
+            + 'require = "a < 0"',
+            1,
+            "too long to draw",
+        ),
+    ],
+    ids=["empty drills", "unknown steps", "unknown names", "long formulas"],
+)
+def test_the_search_for_faults_is_bounded(tmp_path, text, count, told):
+    (tmp_path / "d.toml").write_text(text, encoding="utf-8")
+    found = check_deck(load_deck(tmp_path / "d.toml"), set())
+    assert [told in fault for fault in found] == [True] * count
+
+
+@pytest.mark.parametrize(
+    ("text", "told"),
+    [
+        ("drill = [" + "{}," * 100_001 + "]", "over 100,000 drills"),
+        (f'closing = [{{ text = "{"t" * 6000}" }}]\n' + "[[drill]]\n" * 1000, "written out"),
+        (f"[[drill]]\ngiven.m = {{ from-models = {['GPT-2'] * 1000} }}", "written out"),
+    ],
+    ids=["drills", "closing steps", "rows of models"],
+)
+def test_a_small_file_cannot_stand_for_a_huge_deck(tmp_path, text, told):
+    (tmp_path / "d.toml").write_text(f"format = 2\n{text}", encoding="utf-8")
+    with pytest.raises(DrillroofError, match=told):
+        load_deck(tmp_path / "d.toml")
 
 
 def test_one_run_reports_every_fault(faults):

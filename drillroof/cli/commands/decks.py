@@ -10,7 +10,7 @@ from drillroof.bench.exercising import check_in
 from drillroof.cli.options import gpu_option, json_option, seed_option, vendor_option
 from drillroof.cli.output import complain, progress_line, say, say_json, show, warn
 from drillroof.decks.attempt import Attempt, Outcome
-from drillroof.decks.deck import Entry
+from drillroof.decks.deck import LIMIT_FAULTS, Entry, first_faults
 from drillroof.decks.glossary import Vendor
 from drillroof.decks.load.check import DRAWS, check_deck, exercise_faults
 from drillroof.decks.load.library import load_library, user_decks_dir
@@ -108,7 +108,10 @@ def check(specs: tuple[str, ...], draws: int) -> None:
             faults.append(str(error))
     cures = {slip for deck in library.decks.values() for slip in deck.slips}
     for deck, chosen in decks:
-        found = [*check_deck(deck, cures, draws), *order_faults(deck, library.entries)]
+        # The order is quick to prove, and the draws are slow.
+        found = first_faults(order_faults(deck, library.entries))
+        if len(found) < LIMIT_FAULTS:
+            found = first_faults([*check_deck(deck, cures, draws), *found])
         exercises, not_run = [entry for entry in chosen if entry.drill.coding], ""
         if exercises and not available():
             not_run = '. Its kernels were not run: that needs pip install ".[all]"'
@@ -117,6 +120,8 @@ def check(specs: tuple[str, ...], draws: int) -> None:
         else:
             found += _proof_faults(exercises)
         result = (counted(len(found), "fault") if found else "ok") + not_run
+        if len(found) >= LIMIT_FAULTS:
+            result += ". The check stopped there, so mend these and run it again"
         say(f"{deck.id or deck.file.path}: {counted(len(deck.entries), 'drill')}, {result}")
         faults += found
     for fault in faults:

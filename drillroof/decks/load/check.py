@@ -8,13 +8,13 @@ from itertools import cycle
 from typing import Any
 
 from drillroof.decks.attempt import Ask, Attempt, Posed, Run, Show
-from drillroof.decks.deck import Deck, Entry
+from drillroof.decks.deck import Deck, Entry, first_faults
 from drillroof.decks.drill import Drill, names_read
 from drillroof.decks.fields import Place, written_in
 from drillroof.decks.hardware import reads_gpu, suits
 from drillroof.decks.load.library import shared_slips
+from drillroof.decks.load.proofread import Proofreader
 from drillroof.decks.load.validate import static_faults
-from drillroof.decks.load.wording import Proofreader
 from drillroof.decks.marking import Mark, mark_answer
 from drillroof.decks.question import DrillError, Question, blaming, draw
 from drillroof.decks.scope import Scope
@@ -47,13 +47,15 @@ LAPTOP_CPU = Roof(
 
 
 def check_deck(deck: Deck, cures: set[str], draws: int = DRAWS) -> list[str]:
-    """Every fault in a deck. `cures` are the slips that other decks define."""
-    faults = list(deck.faults)
-    cured = {*cures, *shared_slips(), *deck.slips}
+    """A deck's faults, up to the limit. `cures` are the slips that other decks define."""
+    return first_faults(_faults(deck, {*cures, *shared_slips(), *deck.slips}, draws))
+
+
+def _faults(deck: Deck, cured: set[str], draws: int) -> Iterator[str]:
+    yield from deck.faults
     for entry in (*deck.entries, *deck.flawed):
-        faults += _slips_without_cure(entry, cured)
-        faults += static_faults(entry) or _drawn_faults(entry, draws)
-    return faults
+        yield from _slips_without_cure(entry, cured)
+        yield from static_faults(entry) or _drawn_faults(entry, draws)
 
 
 def exercise_faults(entry: Entry, check: Checker) -> Iterator[str]:
@@ -64,18 +66,6 @@ def exercise_faults(entry: Entry, check: Checker) -> Iterator[str]:
                 yield entry.fault(("step", index, key), message)
         except DrillroofError as error:
             yield entry.fault(("step", index, "solution"), str(error))
-
-
-def made_up_placement(roof: Roof, generator: random.Random) -> placement.PlacementRecord:
-    """A kernel anywhere from far under its roof to just over it, on either side of the ridge."""
-    bytes_moved = 2.0 ** generator.randint(20, 30)
-    flops = bytes_moved * 2.0 ** generator.randint(-3, 9)
-    work = Work(flops=flops, bytes=bytes_moved)
-    share = generator.choice((0.02, 0.2, 0.45, 0.6, 0.8, 0.95, 1.02)) * generator.uniform(
-        0.98, 1.02
-    )
-    time_s = placement.place(work, roof).least_time_s / share
-    return placement.place(work, roof, time_s=time_s).record(spread=0.02)
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,7 +80,13 @@ class _MadeUpRunner:
         return self.drawn
 
     def place(self, kernel: str) -> PlacementRecord:
-        return made_up_placement(self.roof(), self.generator)
+        """A kernel from far under its roof to just over it, on either side of the ridge."""
+        generator, roof = self.generator, self.roof()
+        bytes_moved = 2.0 ** generator.randint(20, 30)
+        work = Work(flops=bytes_moved * 2.0 ** generator.randint(-3, 9), bytes=bytes_moved)
+        share = generator.choice((0.02, 0.2, 0.45, 0.6, 0.8, 0.95, 1.02))
+        time_s = placement.place(work, roof).least_time_s / (share * generator.uniform(0.98, 1.02))
+        return placement.place(work, roof, time_s=time_s).record(spread=0.02)
 
     def check(self, exercise: Exercise, text: str) -> ExerciseReport:
         launch, rereads = exercise.counted, self.generator.choice((1, 1, 2, 8))

@@ -10,21 +10,32 @@ from drillroof.errors import UsageError, suggest
 _KEY = "from-models"
 
 
-def expand_model_rows(drill: object, place: Place) -> list[tuple[Place, str]]:
+def expand_model_rows(drill: Any, place: Place) -> list[tuple[Place, str]]:
     """In a drill's raw table, put one row a model for each row with the key. Returns the faults."""
-    given = drill.get("given") if isinstance(drill, dict) else None
-    if not isinstance(given, dict):
-        return []
     faults = []
-    for name, choices in given.items():
-        rows = choices if isinstance(choices, list) else [choices]
-        if any(map(_names_models, rows)):
-            try:
-                given[name] = [each for row in rows for each in _expanded(row)]
-            except UsageError as error:
-                given[name] = 0
-                faults.append(((*place, "given", name), f"{_KEY}: {error}"))
+    for name, rows in _lists_with_models(drill).items():
+        try:
+            drill["given"][name] = [each for row in rows for each in _expanded(row)]
+        except UsageError as error:
+            drill["given"][name] = 0
+            faults.append(((*place, "given", name), f"{_KEY}: {error}"))
     return faults
+
+
+def size_of_rows(drill: object) -> int:
+    """The characters that a drill's raw table gains, roughly, when those rows are written out."""
+    rows = (row for rows in _lists_with_models(drill).values() for row in rows)
+    return sum(len(str(row)) * len(_listed(row[_KEY])) for row in rows if _names_models(row))
+
+
+def _lists_with_models(drill: object) -> dict[str, list[Any]]:
+    given = drill.get("given") if isinstance(drill, dict) else None
+    lists = {name: _listed(given[name]) for name in given} if isinstance(given, dict) else {}
+    return {name: rows for name, rows in lists.items() if any(map(_names_models, rows))}
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def _names_models(row: object) -> bool:
@@ -37,8 +48,7 @@ def _expanded(row: Any) -> Iterator[object]:
         return
     from drillroof.operators.models import named_model  # A cached deck has no such rows left.
 
-    names = row[_KEY] if isinstance(row[_KEY], list) else [row[_KEY]]
-    for model in (named_model(str(name)) for name in names):
+    for model in (named_model(str(name)) for name in _listed(row[_KEY])):
         cells = {"name": str(row.get("name", "{name}")).replace("{name}", model.name)}
         sizes = model.sizes()
         yield cells | {key: _cell(row[key], sizes) for key in row if key not in (_KEY, "name")}

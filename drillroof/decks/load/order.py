@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from drillroof.decks.deck import Deck, Entry, all_before
-from drillroof.decks.fields import Slot, parse_template, written_in
+from drillroof.decks.fields import Slot, parse_template
 from drillroof.decks.glossary import terms_in
 from drillroof.errors import suggest
 from drillroof.expr.syntax import ExprError
@@ -16,6 +16,7 @@ def order_faults(deck: Deck, entries: Mapping[str, Entry]) -> Iterator[str]:
     """
     known = {**entries, **{entry.id: entry for entry in deck.entries}}
     is_ordered = any(entry.drill.after for entry in deck.entries)
+    lessons = _lessons(known.values())
     for entry in deck.entries:
         for name in entry.after_ids:
             if name not in known:
@@ -26,19 +27,14 @@ def order_faults(deck: Deck, entries: Mapping[str, Entry]) -> Iterator[str]:
         if entry in before:
             cause = 'It comes after itself, by way of "after". Take one link out of the circle.'
             yield entry.fault(("after",), cause)
-        for lesson, word in untaught(entry, known).items() if is_ordered else ():
+        # For each lesson that need not come before it, a word of that lesson's that it uses.
+        to_come = lessons.keys() - _lessons({entry, *before}).keys() if is_ordered else ()
+        used = terms_in(_wording(entry)) if to_come else ()
+        untaught = {term.lesson: term.word for term in used if term.lesson in to_come}
+        for lesson, word in untaught.items():
             cause = f'It says "{word}" before the lesson that teaches that'
-            yield entry.fault(("after",), f'{cause}. Add "{lesson}" to "after", or reword it.')
-
-
-def untaught(entry: Entry, entries: Mapping[str, Entry]) -> dict[str, str]:
-    """For each lesson that need not come before a drill, a word of that lesson's that it uses."""
-    lessons, taught = _lessons(entries.values()), _lessons({entry, *all_before(entry, entries)})
-    return {
-        lessons[term.lesson]: term.word
-        for term in terms_in(_wording(entry))
-        if term.lesson in lessons and term.lesson not in taught
-    }
+            fix = f'Add "{lessons[lesson]}" to "after", or reword it.'
+            yield entry.fault(("after",), f"{cause}. {fix}")
 
 
 def _lessons(entries: Iterable[Entry]) -> dict[str, str]:
@@ -49,10 +45,8 @@ def _wording(entry: Entry) -> str:
     """All that a drill can show, whatever is drawn. Of its formulas, only their phrases count."""
     drill = entry.drill
     said = [drill.title, drill.code, *(step.code for step in drill.steps)]
-    for given in drill.given.values():
-        for each in given if isinstance(given, list) else [given]:
-            said += map(str, each.values() if isinstance(each, dict) else [each])
-    for _, role, source in written_in(drill):
+    said += (str(v) for each in drill.given_choices.values() for row in each for v in row.values())
+    for _, role, source in drill.written:
         try:
             parts = parse_template(str(source)) if role == "text" else ()
         except ExprError:

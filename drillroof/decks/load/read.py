@@ -2,24 +2,26 @@
 
 import hashlib
 import marshal
-import re
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar, get_args
+from typing import Any, TypeAlias, TypeVar
 
 import msgspec
 
 from drillroof import operators
-from drillroof.decks.deck import Deck, DeckFile, Entry
+from drillroof.decks.deck import LIMIT_FAULTS, Deck, DeckFile, Entry
 from drillroof.decks.drill import Drill
 from drillroof.decks.fields import DeckTable, Id, Place, reflow
 from drillroof.decks.load import FORMAT
-from drillroof.decks.load.model_rows import expand_model_rows
-from drillroof.errors import DrillroofError, suggest
-from drillroof.files import parse_toml, read_text, write_whole
+from drillroof.decks.load.model_rows import expand_model_rows, size_of_rows
+from drillroof.decks.load.shape import shape_faults
+from drillroof.errors import DrillroofError
+from drillroof.files import LIMIT_BYTES, parse_toml, read_text, write_whole
 from drillroof.locations import cache_dir
+
+LIMIT_DRILLS = 100_000
 
 _Table = TypeVar("_Table", bound=DeckTable)
 
@@ -55,12 +57,13 @@ def load_deck(path: Path) -> Deck:
         deck.faults.append(file.fault(("drill",), "It has no drills. Add a [[drill]] table."))
     seen: set[str] = set()
     for position, raw in enumerate(head.drill):
-        drill, faults = _convert(_with_defaults(raw, head, path), Drill, ("drill", position))
+        room = LIMIT_FAULTS - len(deck.faults)
+        drill, faults = _convert(_with_defaults(raw, head, path), Drill, ("drill", position), room)
         faults += model_faults.get(position, ())
         if drill and drill.id in seen:
             faults.append((("drill", position, "id"), "An earlier drill has this id. Rename one."))
         drill_id = raw.get("id") if isinstance(raw, dict) else None
-        deck.faults.extend(file.fault(*fault, drill_id) for fault in faults)
+        deck.faults.extend(file.fault(*fault, drill_id) for fault in faults[: max(room, 0)])
         if drill:
             seen.add(drill.id)
             (deck.flawed if faults or not deck.id else deck.entries).append(
@@ -82,12 +85,16 @@ def read_drill(written: str, deck_format: int) -> Drill | None:
 
 
 def _convert(
-    raw: object, table: type[_Table], place: Place
+    raw: object, table: type[_Table], place: Place, most_faults: int = LIMIT_FAULTS
 ) -> tuple[_Table | None, list[tuple[Place, str]]]:
+    """The table, if it makes sense without its unknown keys, and its faults."""
     try:
         return msgspec.convert(raw, table), []
     except msgspec.ValidationError as error:
-        faults = list(_shape_faults(raw, [table], place)) or [(place, f"{error}. Correct it.")]
+        if most_faults <= 0:
+            return None, []
+        found = islice(shape_faults(raw, [table], place), most_faults)
+        faults = list(found) or [(place, f"{error}. Correct it.")]
     with suppress(msgspec.ValidationError):
         return msgspec.convert(raw, table), faults
     return None, faults
@@ -121,7 +128,16 @@ _Parsed: TypeAlias = tuple[dict[str, Any], dict[int, list[tuple[Place, str]]]]
 def _parse(text: str, path: Path) -> _Parsed:
     document = parse_toml(text, path, FORMAT)
     drills = found if isinstance(found := document.get("drill"), list) else []
-    return document, {at: expand_model_rows(raw, ("drill", at)) for at, raw in enumerate(drills)}
+    if len(drills) > LIMIT_DRILLS:
+        raise DrillroofError(f"{path}: it has over {LIMIT_DRILLS:,} drills. Split the deck.")
+    repeated = len(str(document.get("closing", ""))) * len(drills) + sum(map(size_of_rows, drills))
+    if repeated > LIMIT_BYTES:
+        raise DrillroofError(
+            f"{path}: its closing steps and from-models rows, written out, are over the limit of "
+            f"{LIMIT_BYTES / 1e6:g} MB. Split the deck."
+        )
+    faults = ((at, expand_model_rows(raw, ("drill", at))) for at, raw in enumerate(drills))
+    return document, {at: found for at, found in faults if found}
 
 
 def _parse_cached(text: str, path: Path) -> _Parsed:
@@ -145,74 +161,3 @@ def _parse_cached(text: str, path: Path) -> _Parsed:
 
 def _sealed(source: bytes, parsed: bytes) -> bytes:
     return hashlib.sha256(source + parsed).digest() + parsed
-
-
-_MOST_UNKNOWN_KEYS = 20
-_TYPE_NAMES = {
-    "str": "text in quotes",
-    "int": "a whole number",
-    "float": "a number",
-    "bool": "true or false",
-    "array": "a list",
-    "object": "a table",
-}
-
-
-def _shape_faults(
-    raw: object, classes: list[type[DeckTable]], place: Place
-) -> Iterator[tuple[Place, str]]:
-    """Faults of a table that should be one of these classes. Unknown keys are dropped from it."""
-    if not isinstance(raw, dict):
-        yield place, f'"{place[-2]}" must hold tables. Write each as [[...{place[-2]}]].'
-        return
-    kinds = {str(each.__struct_config__.tag): each for each in classes}
-    if len(classes) > 1 and str(raw.get("kind")) not in kinds:
-        cause = f'"{raw["kind"]}" is not a kind of step' if "kind" in raw else '"kind" is missing'
-        yield (*place, "kind"), f"{cause}. {suggest(str(raw.get('kind', '')), kinds)}"
-        return
-    table = kinds[raw["kind"]] if len(classes) > 1 else classes[0]
-    known = {field.name: field for field in msgspec.structs.fields(table)}
-    unknown = [key for key in raw if key not in (*known, table.__struct_config__.tag_field)]
-    for key in unknown:
-        del raw[key]
-    for key in unknown[:_MOST_UNKNOWN_KEYS]:
-        yield (*place, key), f'"{key}" is not a key here. {suggest(key, known)}'
-    for name, field in known.items():
-        if name in raw:
-            yield from _value_faults(raw[name], field.type, (*place, name))
-        elif field.required:
-            yield place, f'"{name}" is missing. Add it.'
-
-
-def _value_faults(value: object, wanted: Any, place: Place) -> Iterator[tuple[Place, str]]:
-    classes = _tables_in(wanted)
-    if classes and isinstance(value, list):
-        for index, item in enumerate(value):
-            yield from _shape_faults(item, classes, (*place, index))
-    elif classes and isinstance(value, dict) and type(None) in get_args(wanted):
-        yield from _shape_faults(value, classes, place)
-    try:
-        msgspec.convert(value, wanted)
-    except msgspec.ValidationError as error:
-        told_above = re.search(
-            r"at `\$|required field|Invalid value" if classes else "^$", str(error)
-        )
-        if not told_above:
-            cause = _in_plain_words(str(error))
-            one_pair = cause == "must be a list, not a table"
-            fix = "Give its heading double brackets, as in [[drill]]" if one_pair else "Correct it"
-            yield place, f'"{place[-1]}" {cause}. {fix}.'
-
-
-def _tables_in(annotation: Any) -> list[type[DeckTable]]:
-    if isinstance(annotation, type) and issubclass(annotation, DeckTable):
-        return [annotation]
-    return [table for argument in get_args(annotation) for table in _tables_in(argument)]
-
-
-def _in_plain_words(message: str) -> str:
-    if "matching regex" in message:
-        return 'must be made of letters, digits, "-" and "_"'
-    message = re.sub(r" - at `.*| \| null|`", "", message).replace(" | ", " or ")
-    message = re.sub(r"\w+", lambda word: _TYPE_NAMES.get(word[0], word[0]), message)
-    return message.replace("Expected", "must be").replace(", got", ", not")

@@ -6,16 +6,15 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, TypeAlias
+from itertools import chain
+from typing import TypeAlias
 
 import msgspec
 
-from drillroof.decks.deck import Entry
-from drillroof.decks.drill import Drill, Given, names_read
-from drillroof.decks.fields import Place, Written, written_in
+from drillroof.decks.deck import Entry, first_faults
+from drillroof.decks.drill import Drill, names_read
+from drillroof.decks.fields import CODE_SLOT, Place, Written
 from drillroof.decks.hardware import GPU_NAMES, NEEDS
-from drillroof.decks.scope import Known
-from drillroof.decks.steps.base import Step
 from drillroof.errors import suggest
 from drillroof.expr.formula import IDENTIFIER, KEYWORDS
 from drillroof.expr.syntax import ExprError
@@ -34,23 +33,23 @@ def static_faults(entry: Entry) -> tuple[str, ...]:
     drill = entry.drill
     if excess := _excess(drill):
         return (entry.fault((), f"It has more than {excess}. Split it."),)
-    faults = [*_naming_faults(drill), *_given_faults(drill), *_key_faults(drill)]
-    unparsed = dict(_syntax_faults(drill))
-    parsed = [written for written in written_in(drill) if written.place not in unparsed]
-    faults += [*unparsed.items(), *_unknown_names(drill, parsed)]
+    return tuple(first_faults(entry.fault(*fault) for fault in _faults(drill)))
+
+
+def _faults(drill: Drill) -> Faults:
+    yield from chain(_naming_faults(drill), _given_faults(drill), _key_faults(drill))
+    parsed: dict[Written, frozenset[str]] = {}
+    for written in drill.written:
+        key, *below = written.place
+        try:
+            step = drill.steps[int(below[0])] if key == "step" else None
+            parsed[written] = names_read([written], step)
+        except ExprError as error:
+            yield written.place, f"{_key_name(written)}: {error}"
+    yield from _unknown_names(drill, parsed)
     # Following names from one definition to the next needs every formula to have parsed.
     with suppress(ExprError):
-        faults += [*_cycles(drill), *_early_reads(drill, parsed)]
-    return tuple(entry.fault(*fault) for fault in faults)
-
-
-def given_names(name: str, given: Given) -> dict[str, Known]:
-    """The names that one drawn value gives: itself, or a row's `name` and fields."""
-    if not isinstance(given, dict):
-        return {name: given if isinstance(given, str) else float(given)}
-    fields = {f"{name}.{key}": cell for key, cell in given.items()}
-    fields |= {name: given["name"]} if "name" in given else {}
-    return {key: cell if isinstance(cell, str) else float(cell) for key, cell in fields.items()}
+        yield from chain(_cycles(drill), _early_reads(drill, parsed))
 
 
 def _excess(drill: Drill) -> str | None:
@@ -62,13 +61,6 @@ def _excess(drill: Drill) -> str | None:
     if any(len(step.mistakes) > LIMIT_MISTAKES for step in drill.steps):
         return f"{LIMIT_MISTAKES} mistakes in a step"
     return None
-
-
-def _choices(drill: Drill) -> Mapping[str, list[dict[str, Known]]]:
-    return {
-        name: [given_names(name, each) for each in (given if isinstance(given, list) else [given])]
-        for name, given in drill.given.items()
-    }
 
 
 def _naming_faults(drill: Drill) -> Faults:
@@ -89,7 +81,7 @@ def _naming_faults(drill: Drill) -> Faults:
 
 
 def _given_faults(drill: Drill) -> Faults:
-    for name, choices in _choices(drill).items():
+    for name, choices in drill.given_choices.items():
         if uneven := {key for choice in choices for key in choice.keys() ^ choices[0].keys()}:
             yield ("given", name), f"Only some rows have {min(uneven)}. Give all the same fields."
         values = (value for choice in choices for value in choice.values())
@@ -110,22 +102,21 @@ def _key_faults(drill: Drill) -> Faults:
             yield ("step", index, key), f"{key}: {message}"
 
 
-def _syntax_faults(drill: Drill) -> Faults:
-    for written in written_in(drill):
-        try:
-            names_read([written])
-        except ExprError as error:
-            yield written.place, f"{_key_name(written)}: {error}"
-
-
-def _unknown_names(drill: Drill, parsed: list[Written]) -> Faults:
+def _unknown_names(drill: Drill, parsed: Mapping[Written, frozenset[str]]) -> Faults:
     known = {*drill.definitions, *drill.late_names}
-    known.update(*(choice for choices in _choices(drill).values() for choice in choices))
-    for written in parsed:
-        for name in sorted(_names(drill, written) - known - set(GPU_NAMES)):
+    known.update(*(choice for choices in drill.given_choices.values() for choice in choices))
+    for written, names in parsed.items():
+        for name in sorted(names - known - set(GPU_NAMES)):
             meant = known if "." in name else known - drill.late_names.keys()
             fix = suggest(name, GPU_NAMES if name.startswith("gpu.") else sorted(meant))
             yield written.place, f'{_key_name(written)} uses "{name}", which is not defined. {fix}'
+    # Any other word in such quotes may be a comment's, and stands as it is.
+    for name in CODE_SLOT.findall(drill.code):
+        if name.partition(".")[0] in drill.given and name not in known:
+            yield (
+                ("code",),
+                f'code uses "{name}", which is not defined. {suggest(name, sorted(known))}',
+            )
 
 
 def _cycles(drill: Drill) -> Faults:
@@ -138,25 +129,19 @@ def _cycles(drill: Drill) -> Faults:
         yield place, f"These names form a cycle: {' -> '.join(cycle)}. Define one from the givens."
 
 
-def _early_reads(drill: Drill, parsed: list[Written]) -> Faults:
+def _early_reads(drill: Drill, parsed: Mapping[Written, frozenset[str]]) -> Faults:
     """A step's readings, answer and mark exist only for its own `why` and for later steps."""
     late = drill.late_names
     for written in () if drill.all_reads.isdisjoint(late) else parsed:
         key, *below = written.place
         position = (int(below[0]) if key == "step" else -1) + (below[1:] == ["why"])
-        early = [n for n in drill.reach(_names(drill, written)) if late.get(n, -2) >= position]
+        early = [n for n in drill.reach(parsed[written]) if late.get(n, -2) >= position]
         if early and key != "let":
             name = min(early)
             runs = drill.steps[late[name]].readings
             until = "that kernel has run" if runs else "that step is answered"
             cause = f'{_key_name(written)} needs "{name}" before {until}'
             yield written.place, f"{cause}. Move that step earlier."
-
-
-def _names(drill: Drill, written: Written) -> frozenset[str]:
-    key, *below = written.place
-    step: Step[Any] | None = drill.steps[int(below[0])] if key == "step" else None
-    return names_read([written], step)
 
 
 def _key_name(written: Written) -> str:

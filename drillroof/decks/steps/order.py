@@ -46,5 +46,5 @@ class OrderStep(Step[Ordering], tag="order", frozen=True, kw_only=True):
         return tuple(scope.text(self.items[index]) for index in self._shown(scope))
 
     def _shown(self, scope: Scope) -> list[int]:
-        order = scope.shuffled(len(self.items), self.id)
+        order = list(scope.shuffled(len(self.items), self.id))
         return [*order[1:], order[0]] if order == sorted(order) else order

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import fields
+from functools import cache
 from pathlib import Path
 
 from drillroof.decks.scope import Scope
@@ -29,11 +30,8 @@ class RunStep(Step[None], tag="run", frozen=True, kw_only=True):
         return Cue(f"an empty line runs, {code}", f"Run, {code}")
 
     def run(self, runner: KernelRunner, scope: Scope, typed: str) -> JobResult:
-        from drillroof.kernels.recording import RECORDED, recorded_times  # Home starts without it.
-
-        gpu, result = recorded_times().roof.name, recorded_times().result(self.kernel)
-        recorded = result.placement if result else None
-        if scope.fixed.get("gpu.source") == RECORDED:
+        gpu, recorded = _recorded(self.kernel)
+        if scope.fixed.get("gpu.source") == "recorded":
             if not (placement := recorded):
                 raise DrillroofError(f"{self.kernel} has no recorded time, so it needs a device.")
             says = f"recorded on an {gpu}, not run here; {_took(placement)}"
@@ -68,6 +66,15 @@ class RunStep(Step[None], tag="run", frozen=True, kw_only=True):
                 "kernel",
                 f'"{self.kernel}" is not a shipped kernel. {fix} Or name a .toml manifest.',
             )
+
+
+@cache
+def _recorded(kernel: str) -> tuple[str, PlacementRecord | None]:
+    """The GPU on which the shipped kernels were timed, and where this one landed on it."""
+    from drillroof.kernels.recording import recorded_times  # Home starts without it.
+
+    result = recorded_times().result(kernel)
+    return recorded_times().roof.name, result.placement if result else None
 
 
 def _took(placement: PlacementRecord) -> str:

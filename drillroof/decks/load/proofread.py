@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 from drillroof.decks.drill import Drill
-from drillroof.decks.fields import Place, Slot, fill, parse_template, written_in
+from drillroof.decks.fields import Place, Slot, fill, parse_template
 from drillroof.decks.hardware import GPU_NAMES, TRAITS, card_in_story, objection
 from drillroof.decks.question import Question
 from drillroof.decks.scope import NotRunError, Scope
@@ -28,7 +28,7 @@ class Proofreader:
         # Each bare figure in its texts, with the words after it. "1 x 1 filters" is no count.
         self._figures = [
             (place, slot, "" if str(before).endswith(" x ") else str(after))
-            for place, role, text in written_in(drill)
+            for place, role, text in drill.written
             if role == "text"
             for (before, slot), (_, after) in pairwise(pairwise(parse_template(str(text))))
             if isinstance(slot, Slot) and not slot.unit
