@@ -101,8 +101,7 @@ def _size_to_count(candidate: Candidate, pins: Sizes) -> Sizes:
     kernel, problem = candidate.kernel, candidate.kernel.problem
     is_quick = partial(is_quick_to_count, kernel)
     sizes = problem.sizes | pins
-    growing = {name: limit for name, limit in problem.grow.items() if name not in pins}
-    sizes = [sizes, *itertools.takewhile(is_quick, doublings(sizes, growing))][-1]
+    sizes = [sizes, *itertools.takewhile(is_quick, doublings(problem, sizes, pins))][-1]
     while not is_quick(sizes) and (free := [k for k in sizes if k not in pins and sizes[k] > 1]):
         longest = max(free, key=sizes.__getitem__)
         sizes = sizes | {longest: sizes[longest] // 2}

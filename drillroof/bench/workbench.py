@@ -36,6 +36,10 @@ from drillroof.waves.exercise import Exercise, ExerciseReport
 
 # The longest that a timing waits for its explanation.
 COUNTING_S = 6.0
+_NO_EXTRA = (
+    "With the inspect extra, this report would name its worst line. In your clone of drillroof, "
+    'run `pip install ".[all]"`.'
+)
 _STALE_ROOF = (
     "The device is quicker now than when its roof was saved, so this run measured a roof of its "
     "own. Run `drillroof measure` to replace the saved one."
@@ -104,7 +108,7 @@ class Workbench:
         card = self._card(run.roof, beside_rungs=bool(ladder))
         run = replace(run, kernels=tuple(others))
         run = _with_shipped_counts(run, ladder, card.rules.vendor) if ladder else run
-        if explain and result.placement.share_of_roof < SLOW_BELOW_SHARE and available():
+        if explain and result.placement.share_of_roof < SLOW_BELOW_SHARE:
             result = self._counted(result, own, card, run.roof)
         return Placed(own.kernel, replace(run, kernels=(result, *run.kernels)))
 
@@ -132,6 +136,8 @@ class Workbench:
         self, result: KernelResult, own: Timed, card: RuledCard, roof: Roof
     ) -> KernelResult:
         manifest, path = own.kernel.manifest, own.kernel.manifest.path
+        if not available():
+            return replace(result, notes=(*result.notes, _NO_EXTRA))
         try:
             with self.child.within(COUNTING_S):
                 found = estimate(self.child, manifest, card, own.sizes)

@@ -26,7 +26,7 @@ LANES_PLATFORM = "lanes"
 # CUDA's limit on a grid's y and z.
 _MOST_CUDA_BLOCKS = 65_535
 # The host holds the data that does not repeat several times over, in float64.
-_HOST_LIMIT_BYTES = 2**29
+HOST_LIMIT_BYTES = 2**29
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,6 +136,11 @@ class Kernel:
     def bytes_moved(self, sizes: Sizes) -> float:
         """What it sends to memory: the problem's minimum, unless it declares more."""
         least = self.problem.bytes.value(sizes)
+        if least < 1 or self.problem.flops.value(sizes) < 0:
+            raise DrillroofError(
+                f"{self.problem.file.path}: at {describe_sizes(sizes)}, FLOPS must be at least 0 "
+                "and BYTES at least 1. Count them again."
+            )
         if not self.declared_bytes:
             return least
         declared = self.declared_bytes.value(sizes | self.constants)
@@ -155,9 +160,7 @@ class Kernel:
     def too_large(self, sizes: Sizes) -> str:
         """Why these sizes do not fit in memory, or nothing if they do."""
         buffers = [*self.problem.buffer_bytes(sizes).values(), *self._scratch_bytes(sizes)]
-        block = self.problem.one_period(sizes)
-        period = sum(self.problem.buffer_bytes(block).values())
-        elements = sum(math.prod(self.problem.shape(name, block)) for name in self.problem.shapes)
+        period = sum(self.problem.buffer_bytes(self.problem.one_period(sizes)).values())
         narrowest = min(
             ELEMENT_BYTES, *(self.problem.types[k].size_bytes for k in self.problem.shapes)
         )
@@ -165,7 +168,7 @@ class Kernel:
         for what, needed, limit in (
             ("One buffer", max(buffers), one_buffer),
             ("All the buffers", sum(buffers) + 2 * period, self.device.memory_budget_bytes),
-            ("The reference's data", max(period, ELEMENT_BYTES * elements), _HOST_LIMIT_BYTES),
+            ("The reference's data", self.problem.host_bytes(sizes), HOST_LIMIT_BYTES),
         ):
             if needed > limit:
                 return (

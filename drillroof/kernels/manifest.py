@@ -18,15 +18,19 @@ from drillroof.kernels.problem import LARGEST_INT, ProblemFile, built_in_problem
 
 FORMAT = 2
 MANIFEST_NAME = "kernel.toml"
+RUNTIME_HEADERS = {"hip": "hip/hip_runtime.h", "cuda": "cuda_runtime.h"}
 
 Identifier = Annotated[str, Meta(pattern=r"\A[A-Za-z_][A-Za-z0-9_]*\Z")]
 Size = Annotated[int, Meta(ge=1, le=LARGEST_INT)]
 _KernelName = Annotated[str, Meta(pattern=r"\A[A-Za-z_][\w:]*(<[^\n;]+>)?\Z")]
 _CPP_SUFFIXES = (".hip", ".cu", ".cuh")
-_Text = Annotated[str, Meta(pattern=r"\A[^\x00]+\Z")]
+_Text = Annotated[str, Meta(pattern=r"\A[^\x00]+\Z", max_length=4096)]
+_FEW = Meta(max_length=256)
+_Constant = Annotated[int, Meta(ge=-LARGEST_INT, le=LARGEST_INT)]
+_Counts = Annotated[dict[Identifier, str | Size], Meta(max_length=64)]
 _Grid = Annotated[tuple[str | Size, ...], Meta(min_length=1, max_length=3)]
 # A folder ends at the next option, so its name may hold spaces.
-_INCLUDE = re.compile(r"(?<!\S)-I\s*(.+?)(?= +-|$)", re.MULTILINE)
+_INCLUDE = re.compile(r"(?<!\S)-I\s*(.+?)(?= -|$)", re.MULTILINE)
 _Keys = TypeVar("_Keys", bound=Struct)
 
 
@@ -34,7 +38,7 @@ class LaunchTable(Struct, frozen=True, forbid_unknown_fields=True):
     """One `[[launch]]`, as written."""
 
     kernel: _KernelName
-    args: tuple[str | int, ...]
+    args: Annotated[tuple[str | int, ...], _FEW]
     global_size: _Grid | None = field(name="global", default=None)
     local_size: _Grid | None = field(name="local", default=None)
     grid: _Grid | None = None
@@ -50,13 +54,13 @@ class ManifestTable(Struct, frozen=True, forbid_unknown_fields=True):
     source: _Text
     launch: Annotated[tuple[LaunchTable, ...], Meta(min_length=1, max_length=64)]
     name: str = ""
-    options: tuple[_Text, ...] = ()
+    options: Annotated[tuple[_Text, ...], _FEW] = ()
     requires: str | None = None
     bytes: str | int | None = None
     column_major: tuple[str, ...] = ()
-    define: dict[Identifier, Annotated[int, Meta(ge=-LARGEST_INT, le=LARGEST_INT)]] = {}
-    scratch: dict[Identifier, str | Size] = {}
-    local_memory: dict[Identifier, str | Size] = {}
+    define: Annotated[dict[Identifier, _Constant], _FEW] = {}
+    scratch: _Counts = {}
+    local_memory: _Counts = {}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -76,7 +80,9 @@ class Manifest:
     def options(self) -> tuple[str, ...]:
         """The build options, with `[define]`. No driver is given a path with a space."""
         given = "\n".join(self.table.options)
-        kept = _INCLUDE.sub(lambda found: "" if " " in found[1] else found[0], given).split("\n")
+        kept = _INCLUDE.sub(lambda found: "" if " " in found[1].strip() else found[0], given).split(
+            "\n"
+        )
         return (*filter(str.strip, kept), *(f"-D{k}={v}" for k, v in self.table.define.items()))
 
     @property
@@ -142,9 +148,14 @@ def files_of(path: Path) -> tuple[Path, ...]:
 
 
 def _include_folders(path: Path, table: ManifestTable) -> list[Path]:
-    """Each `-I`: from the manifest's folder, then from the current one."""
+    """Each `-I`: from the manifest's folder, then from the current one. A toolkit's is left out."""
     named = [Path(each.strip().strip('"')) for each in _INCLUDE.findall("\n".join(table.options))]
-    return [*(path.parent / each for each in named), *named]
+    folders = [*(path.parent / each for each in named), *named]
+    return [each for each in folders if not _is_toolkit(each)]
+
+
+def _is_toolkit(folder: Path) -> bool:
+    return any(map(os.path.isfile, (folder / header for header in RUNTIME_HEADERS.values())))
 
 
 def _named_files(path: Path, table: ManifestTable) -> tuple[Path, Path]:

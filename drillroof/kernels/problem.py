@@ -136,6 +136,12 @@ class Problem:
             periods = {name: each - 4 if each > 16 else each + 1 for name, each in periods.items()}
         return {name: min(size, periods.get(name, size)) for name, size in sizes.items()}
 
+    def host_bytes(self, sizes: Sizes) -> int:
+        """The size of the data that the reference works on, at 4 bytes an element or more."""
+        period = self.one_period(sizes)
+        elements = sum(math.prod(self.shape(name, period)) for name in self.shapes)
+        return max(sum(self.buffer_bytes(period).values()), ELEMENT_BYTES * elements)
+
     def usual_values(self, sizes: Sizes) -> str:
         """Integers for a long sum: no tolerance both allows its rounding and sees a lost term."""
         is_long = self.sums_over and sizes[self.sums_over] > _LONGEST_ROUNDED_SUM

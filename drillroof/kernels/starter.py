@@ -7,12 +7,11 @@ from pathlib import Path
 from drillroof.errors import DrillroofError, UsageError, suggest
 from drillroof.files import read_text, read_toml, write_whole
 from drillroof.kernels.ladder import Ladder, ladder_for
-from drillroof.kernels.manifest import FORMAT, MANIFEST_NAME
+from drillroof.kernels.manifest import FORMAT, MANIFEST_NAME, RUNTIME_HEADERS
 from drillroof.kernels.problem import built_in_problems
 
-# The suffix and the header of each language that shares the HIP starters.
-_DIALECTS = {"hip": (".hip", "hip/hip_runtime.h"), "cuda": (".cu", "cuda_runtime.h")}
-STARTER_LANGUAGES = ("opencl", *_DIALECTS)
+_SUFFIXES = {"opencl": ".cl", "hip": ".hip", "cuda": ".cu"}
+STARTER_LANGUAGES = tuple(_SUFFIXES)
 
 
 def write_starter_kernel(
@@ -23,10 +22,8 @@ def write_starter_kernel(
     ladder = ladder_for(known[problem]) if problem in known else None
     if not ladder:
         raise UsageError(f'There is no problem "{problem}". {suggest(problem, known)}')
-    suffix, keys, source = (
-        _in_opencl(ladder) if language == "opencl" else _in_cpp(problem, language)
-    )
-    source_name, solves = problem + suffix, "problem.py" if own_problem else problem
+    keys, source = _in_opencl(ladder) if language == "opencl" else _in_cpp(problem, language)
+    source_name, solves = problem + _SUFFIXES[language], "problem.py" if own_problem else problem
     keys = re.sub(r"(?m)^source = .*", f'source = "{source_name}"', keys)
     keys = re.sub(r"(?m)^problem = .*", f'name = "my {problem}"\nproblem = "{solves}"', keys)
     files = {folder / MANIFEST_NAME: keys, folder / source_name: source}
@@ -40,18 +37,17 @@ def write_starter_kernel(
     return list(files)
 
 
-def _in_opencl(ladder: Ladder) -> tuple[str, str, str]:
-    """The suffix, manifest and source of a ladder's simplest rung."""
+def _in_opencl(ladder: Ladder) -> tuple[str, str]:
+    """The manifest and source of a ladder's simplest rung."""
     rung = next((each for each in ladder.rungs if each.starter), ladder.rungs[0])
     keys = re.sub(r"(?m)^name = .*\n", "", read_text(rung.manifest.path))
     # What a rung changed means nothing away from its ladder.
-    return ".cl", keys, re.sub(r"(?m)^// Changed:.*\n(//.*\n)*", "", rung.source, count=1)
+    return keys, re.sub(r"(?m)^// Changed:.*\n(//.*\n)*", "", rung.source, count=1)
 
 
-def _in_cpp(problem: str, language: str) -> tuple[str, str, str]:
+def _in_cpp(problem: str, language: str) -> tuple[str, str]:
     starters = read_toml(Path(__file__).with_name("hip_starters.toml"), 1)
     if problem not in starters:
         raise UsageError(f"{problem} has a starter only in OpenCL. Drop --language.")
-    (suffix, header), starter = _DIALECTS[language], starters[problem]
-    keys = f'format = {FORMAT}\nproblem = ""\nsource = ""\n\n{starter["launches"]}'
-    return suffix, keys, f"#include <{header}>\n\n{starter['source']}"
+    keys = f'format = {FORMAT}\nproblem = ""\nsource = ""\n\n{starters[problem]["launches"]}'
+    return keys, f"#include <{RUNTIME_HEADERS[language]}>\n\n{starters[problem]['source']}"

@@ -86,7 +86,7 @@ local = [1]
 
 
 @pytest.fixture
-def measured(cpu):
+def measured(cpu, one_child):
     """A saved roof so far above any CPU that every verdict is known."""
     save_measurement(
         Measurement(
@@ -124,7 +124,7 @@ def test_place_measures_first_and_scores_against_that_roof(run, saxpy, monkeypat
     assert 0 < placement["share_of_roof"] <= 1.05
 
 
-def test_a_wrong_kernel_gets_no_rate_and_costs_no_measurement(run, saxpy, monkeypatch):
+def test_a_wrong_kernel_gets_no_rate_and_costs_no_measurement(run, saxpy, one_child, monkeypatch):
     monkeypatch.setenv("COLUMNS", "60")
     edit(saxpy.with_name("saxpy.cl"), "if (i < n) ", "")
     as_json, as_text = run("place", saxpy, "--json"), run("place", saxpy)
@@ -143,6 +143,7 @@ def test_place_reports_and_draws_beside_the_ladder(run, saxpy, measured):
     for said in ("0.167 FLOP/B", "under half of its memory roof", "What to check next", "strided"):
         assert said in result.stdout
     assert "DRAM 100 TB/s" in result.stdout
+    assert "With the inspect extra" in result.stdout
     assert "- my saxpy: It was " in result.stdout
 
 
@@ -259,6 +260,25 @@ def test_a_users_own_problem_is_gated_and_placed(run, tmp_path, measured):
     assert run("place", folder / "kernel.toml", "--ladder").exit_code == 2
 
 
+@pytest.mark.parametrize("repeats", ["", 'REPEATS = {"cols": 61}'])
+def test_a_problem_that_its_reference_holds_back_is_told_of_repeats(
+    run, tmp_path, measured, unhurried, monkeypatch, repeats
+):
+    monkeypatch.setitem(PACES, ("cpu", True), replace(PACES["cpu", True], run_s=math.inf))
+    for module in ("kernels.kernel", "bench.gate.growth"):
+        monkeypatch.setattr(f"drillroof.{module}.HOST_LIMIT_BYTES", 4 * 101 * 128)
+    files = {
+        "mean squares.py": OWN_PROBLEM + repeats,
+        "mean.cl": OWN_SOURCE,
+        "kernel.toml": OWN_MANIFEST,
+    }
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    document = json.loads(run("place", tmp_path, "--quick", "--json").stdout)
+    assert document["placement"]["sizes"]["cols"] == (256 if repeats else 128)
+    assert any("REPEATS" in note for note in document["notes"]) != bool(repeats)
+
+
 def test_a_deck_runs_a_kernel_that_lies_beside_it(run, saxpy, measured, home):
     shutil.copytree(saxpy.parent, home / "drills" / "mine")
     edit(home / "drills/mine/kernel.toml", "format = 1", 'format = 1\nrequires = "n <= 2^16"')
@@ -284,7 +304,7 @@ def test_a_deck_runs_a_kernel_that_lies_beside_it(run, saxpy, measured, home):
         (["--watch", "--json"], "do not combine"),
     ],
 )
-def test_wrong_usage_of_place(run, saxpy, arguments, says):
+def test_wrong_usage_of_place(run, saxpy, one_child, arguments, says):
     result = run("place", saxpy, *arguments)
     assert (result.exit_code, result.stdout) == (2, "")
     assert says in result.stderr
@@ -368,7 +388,7 @@ def test_a_rung_keeps_the_size_that_is_its_lesson(run, measured):
 
 def test_separate_runs_of_a_ladders_kernels_share_their_sizes(measured, home):
     def run_alone(name):
-        with Child(on_progress=seen.append) as child:
+        with workbench.Child(on_progress=seen.append) as child:
             bench = Workbench(child, None, quick=True)
             return bench.run_rungs(ladder_of(name), [rung_named(name)], {}).kernels[0]
 
@@ -383,7 +403,8 @@ def test_separate_runs_of_a_ladders_kernels_share_their_sizes(measured, home):
     assert run_alone("occupancy/few-waves").placement.sizes.keys() == {"n"}
 
 
-def test_a_ladder_can_be_cancelled(measured):
+def test_a_ladder_can_be_cancelled(measured, monkeypatch):
+    monkeypatch.setattr(workbench, "Child", Child)
     cancel = threading.Event()
 
     def on_progress(progress):

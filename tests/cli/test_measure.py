@@ -90,7 +90,7 @@ def test_the_file_is_a_roof_on_a_machine_with_no_driver(first_run, run, monkeypa
 
 
 @pytest.fixture
-def known_ceilings(first_run, monkeypatch):
+def known_ceilings(first_run, one_child, monkeypatch):
     """Makes `measure` take the first run's ceilings, changed, and place one kernel on them."""
     monkeypatch.setattr(measuring, "KERNELS", measuring.KERNELS[:1])
     first = replace(load_measurement(first_run[1]), kernels=(), warnings=())

@@ -13,7 +13,7 @@ pytest_plugins = ["tests.pocl"]
 
 
 @pytest.fixture
-def program(tmp_path):
+def program(tmp_path, one_child):
     """A whole CUDA program, with a header, a template, dynamic shared memory and a `main`."""
     return shutil.copytree(Path(__file__).parents[1] / "bench" / "as_written", tmp_path / "my own")
 
@@ -36,7 +36,6 @@ def test_a_cuda_program_is_checked_and_counted_and_has_no_time(run, program):
 @pytest.mark.parametrize(
     ("file", "old", "new", "says"),
     [
-        ("transpose.cu", "__syncthreads();", "", "line 25"),
         ("transpose.cu", "__syncthreads", "syncthreads", "transpose.cu:23"),
         ("transpose.cu", "const float* __r", "const int* __r", "a type mismatch: x holds fp32"),
         ("transpose.cu", "int rows,", "double rows,", "Type mismatch: `args` passes rows"),
@@ -48,6 +47,18 @@ def test_a_wrong_one_fails_with_its_cause(run, program, file, old, new, says):
     result = run("place", program)
     assert (result.exit_code, result.stdout) == (1, "")
     assert says in " ".join(result.stderr.split())
+
+
+def test_a_race_is_at_its_line_with_headers_from_any_folder_but_a_toolkits(run, program):
+    for folder in ("my headers", "toolkit"):
+        (program / folder).mkdir()
+    (program / "tile.h").rename(program / "my headers" / "tile.h")
+    (program / "toolkit" / "cuda_runtime.h").write_text("#error This is for nvcc alone.")
+    edit(program / "kernel.toml", "[[", 'options = ["-Itoolkit", "-I my headers"]\n[[')
+    edit(program / "transpose.cu", "__syncthreads();", "")
+    result = run("place", program)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "line 25" in " ".join(result.stderr.split())
 
 
 def test_with_no_driver_a_hip_starter_is_counted(run, tmp_path, monkeypatch):

@@ -1,7 +1,9 @@
+import os
 import re
 
 import pytest
 
+from drillroof.bench.child import Child
 from drillroof.bench.gate.checks import check, pass_gate
 from drillroof.bench.gate.domain import SizeDomain
 from drillroof.bench.gate.runner import Runner
@@ -20,10 +22,27 @@ BOTH_PATHS = {
 }
 
 
-@each_rung
-def test_a_rung_passes_the_gate_at_every_size(rung, child, cpu, unhurried):
+def is_its_parent_at_another_size(rung):
+    own, parent = rung.manifest, rung.against and rung.against.manifest
+    return parent and (own.code, own.table) == (parent.code, parent.table)
+
+
+@pytest.fixture(scope="module")
+def plain_child():
+    """A child whose PoCL compiles a kernel once, and not again for each kind of grid."""
+    with Child() as child:
+        child.call(os.putenv, "POCL_WORK_GROUP_SPECIALIZATION", "0")
+        yield child
+
+
+@pytest.mark.parametrize(
+    "rung",
+    [each for each in RUNGS if not is_its_parent_at_another_size(each)],
+    ids=lambda each: each.name,
+)
+def test_a_rung_passes_the_gate_at_every_size(rung, plain_child, cpu, unhurried):
     assert rung.manifest.table.requires == ("d == D" if "d" in rung.sizes else None)
-    runner = Runner(child, rung.manifest, cpu)
+    runner = Runner(plain_child, rung.manifest, cpu)
     assert pass_gate(runner, SizeDomain(runner.kernel)) == 0
     own = {"d": rung.sizes["d"], "s": 131} if "d" in rung.sizes else {}
     for sizes in BOTH_PATHS.get(rung.name.partition("/")[0], []):

@@ -13,7 +13,13 @@ from drillroof.bench.gate.checks import (
     time_repeats,
 )
 from drillroof.bench.gate.domain import SizeDomain
-from drillroof.bench.gate.growth import Pace, climb, larger_sizes, sizes_up_to
+from drillroof.bench.gate.growth import (
+    Pace,
+    climb,
+    held_back_by_reference,
+    larger_sizes,
+    sizes_up_to,
+)
 from drillroof.bench.gate.runner import RejectedError, Runner
 from drillroof.bench.messages import Timing, Trial
 from drillroof.bench.worker import calls
@@ -29,6 +35,10 @@ from drillroof.text import counted
 _TEDIOUS_RUN_S = 1.0
 # A type mismatch shows at once, so it does not explain a kernel that passed more sizes than this.
 _LUCKY_SIZES = 2
+_NEEDS_REPEATS = (
+    "It grew no larger, because the reference would take too long or too much memory. If repeating "
+    "the inputs along a size repeats the outputs, name that size in the problem's REPEATS."
+)
 
 
 class UntimedError(RejectedError):
@@ -78,7 +88,11 @@ class Candidate:
         trial = climb(self.runner, sizes_up_to(self.kernel, base), most_s)
         if trial.sizes == base:
             ahead = larger_sizes([self.kernel, *peers], base, self._pins, pace)
-            return climb(self.runner, ahead, pace.run_s)
+            trial = climb(self.runner, ahead, pace.run_s)
+            is_own = not self.kernel.problem.built_in
+            if is_own and held_back_by_reference(self.runner, trial, self._pins, pace):
+                self._notes.append(_NEEDS_REPEATS)
+            return trial
         if self._pins.items() - trial.sizes.items():
             raise self._too_slow(base, trial)
         self._notes.append(f"It is too slow or too large for the usual {describe_sizes(base)}.")

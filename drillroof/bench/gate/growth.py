@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from drillroof.bench.gate.checks import check
 from drillroof.bench.gate.runner import Runner
 from drillroof.bench.messages import QUICK, STEADY, Effort, Trial
-from drillroof.kernels.kernel import Kernel
-from drillroof.kernels.problem import Sizes
+from drillroof.kernels.kernel import HOST_LIMIT_BYTES, Kernel
+from drillroof.kernels.problem import Problem, Sizes
 
 # SGEMM at 4096^3: long enough for any GPU to reach its stride.
 _ENOUGH_FLOPS = 2**37
@@ -35,19 +35,32 @@ PACES = {
 
 def larger_sizes(peers: Sequence[Kernel], base: Sizes, pins: Sizes, pace: Pace) -> list[Sizes]:
     """The sizes past `base` that every peer can run, up to the first that is large enough."""
-    problem = peers[0].problem
-    found = []
-    sizes = base
-    for sizes_next in doublings(base, {k: v for k, v in problem.grow.items() if k not in pins}):
-        if (
-            problem.working_set_bytes(sizes) >= pace.working_set_bytes
-            or problem.flops.value(sizes) >= _ENOUGH_FLOPS
-        ):
+    problem, found = peers[0].problem, [base]
+    for sizes in doublings(problem, base, pins):
+        if _is_enough(problem, found[-1], pace):
             break
-        if all(kernel.can_run(sizes_next) for kernel in peers):
-            sizes = sizes_next
+        if all(kernel.can_run(sizes) for kernel in peers):
             found.append(sizes)
-    return found
+    return found[1:]
+
+
+def held_back_by_reference(runner: Runner, reached: Trial, pins: Sizes, pace: Pace) -> bool:
+    """Whether it would grow further if the host had less to work out."""
+    problem = runner.kernel.problem
+    larger = next(doublings(problem, reached.sizes, pins), None)
+    if (
+        not larger
+        or _is_enough(problem, reached.sizes, pace)
+        or runner.likely_s(larger) > pace.run_s
+    ):
+        return False
+    too_large = problem.host_bytes(larger) > HOST_LIMIT_BYTES
+    return too_large or not runner.reference_is_quick(reached, larger)
+
+
+def _is_enough(problem: Problem, sizes: Sizes, pace: Pace) -> bool:
+    is_large = problem.working_set_bytes(sizes) >= pace.working_set_bytes
+    return is_large or problem.flops.value(sizes) >= _ENOUGH_FLOPS
 
 
 def sizes_up_to(kernel: Kernel, target: Sizes) -> list[Sizes]:
@@ -70,8 +83,9 @@ def climb(runner: Runner, ahead: list[Sizes], most_s: float = math.inf) -> Trial
     return runner.passed[-1]
 
 
-def doublings(sizes: Sizes, limits: Sizes) -> Iterator[Sizes]:
-    """Double each growing size in turn."""
+def doublings(problem: Problem, sizes: Sizes, pins: Sizes) -> Iterator[Sizes]:
+    """Double each growing size that is not pinned, in turn, up to its limit."""
+    limits = {name: limit for name, limit in problem.grow.items() if name not in pins}
     for name in itertools.cycle(limits):
         if all(2 * sizes[each] > limit for each, limit in limits.items()):
             return

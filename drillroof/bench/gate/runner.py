@@ -150,12 +150,14 @@ class Runner:
     def _vouches(self, trial: Trial, sizes: Sizes) -> bool:
         steepest = max(1, *(size / trial.sizes[name] for name, size in sizes.items()))
         worst_s = trial.run_s * self._growth(trial.sizes, sizes) * steepest
+        is_short = worst_s <= LONGEST_RUN_S[self.kernel.device.kind]
+        return is_short and self.reference_is_quick(trial, sizes)
+
+    def reference_is_quick(self, trial: Trial, sizes: Sizes) -> bool:
+        """Whether this trial shows that the reference would not take long at these sizes."""
         period = self.kernel.problem.one_period
-        return (
-            worst_s <= LONGEST_RUN_S[self.kernel.device.kind]
-            and trial.reference_s * self._growth(period(trial.sizes), period(sizes))
-            <= LONGEST_REFERENCE_S
-        )
+        growth = self._growth(period(trial.sizes), period(sizes))
+        return trial.reference_s * growth <= LONGEST_REFERENCE_S
 
     def _growth(self, before: Sizes, after: Sizes) -> float:
         """A size that shrinks is not trusted to save time: its work may have been parallel."""

@@ -9,7 +9,7 @@ import time
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,7 @@ _LARGEST_DRAWN = {1: 255, 2: 100, 4: 1000, 8: 2**40}
 _AWKWARD_TERMS = 5000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Case:
     """The data of one check: a period of each input and expected output, and the error allowed."""
 
@@ -42,15 +42,29 @@ class Case:
     allowed: _Arrays
     took_s: float  # to make, which foretells what a larger one would take
 
+    @cached_property
+    def size_bytes(self) -> int:
+        groups = self.inputs, self.expected, self.allowed
+        return sum(array.nbytes for arrays in groups for array in arrays.values())
+
+
+# The latest cases, since each rung of a ladder and each save of a kernel meets the same ones.
+_kept: dict[object, Case] = {}
+_KEPT_BYTES = 2**26
+
 
 def make_case(file: ProblemFile, sizes: Sizes, recipe: Recipe) -> Case:
     """The same sizes and recipe always give the same case, so a failure can be repeated."""
-    return _make_case(file, tuple(sizes.items()), recipe)
+    key = file, tuple(sizes.items()), recipe
+    if key not in _kept:
+        _kept[key] = _make_case(load_module(file), sizes, recipe)
+        while len(_kept) > 1 and sum(case.size_bytes for case in _kept.values()) > _KEPT_BYTES:
+            del _kept[next(iter(_kept))]
+    return _kept[key]
 
 
-@lru_cache(maxsize=1)
-def _make_case(file: ProblemFile, named_sizes: tuple[tuple[str, int], ...], recipe: Recipe) -> Case:
-    module, sizes, started_s = load_module(file), dict(named_sizes), time.perf_counter()
+def _make_case(module: ProblemModule, sizes: Sizes, recipe: Recipe) -> Case:
+    started_s = time.perf_counter()
     problem = module.problem
     values = recipe.values or problem.usual_values(sizes)
     period = problem.one_period(sizes, recipe.seed)

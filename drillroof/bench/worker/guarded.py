@@ -21,6 +21,8 @@ _POISON_BITS = {1: 0xA5, 2: 0x7D1E, 4: 0x7FA0_DEAD, 8: 0x7FF4_DEAD_7FA0_DEAD}
 _BF16_POISON_BITS = 0x7F9E
 _WORDS = {1: "uchar", 2: "ushort", 4: "uint", 8: "ulong"}
 _FILL_BLOCK = 4096
+# So few elements are sooner copied whole than filled and compared by launches.
+_MOST_ON_HOST = 2**14
 _RUN = 32
 _GROUP = 64
 
@@ -55,7 +57,7 @@ class GuardedBuffer:
         self._order: Literal["C", "F"] = "F" if column_major else "C"
         self._count, width = math.prod(shape), element.size_bytes
         self._word = np.dtype(f"u{width}").type
-        self._tiling = _tiling(backend, width)
+        self._tiling = _tiling(backend, width) if self._count > _MOST_ON_HOST else None
         poison = _BF16_POISON_BITS if element.name == "bf16" else _POISON_BITS[width]
         self._poison, self._guard = self._word(poison), self._word(poison + 1 + number % 32)
         self._start: _Array | None = None
@@ -148,7 +150,9 @@ class GuardedBuffer:
 
     def _repeated(self, block: _Array, shape: tuple[int, ...]) -> _Array:
         lacking = [(0, length - period) for length, period in zip(shape, block.shape, strict=True)]
-        return np.pad(block, lacking, "wrap").ravel(self._order)
+        return (block if block.shape == shape else np.pad(block, lacking, "wrap")).ravel(
+            self._order
+        )
 
     def _upload(self, block: _Array) -> Buffer:
         return self._backend.upload(block.ravel(self._order))

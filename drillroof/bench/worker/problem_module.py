@@ -15,9 +15,10 @@ from msgspec import Meta, Struct
 from drillroof.errors import DrillroofError, suggest
 from drillroof.kernels.elements import ELEMENT_TYPES, ElementType
 from drillroof.kernels.manifest import Identifier, Size
+from drillroof.kernels.probes import COMPUTE_CEILINGS
 from drillroof.kernels.problem import FORMAT, FileFormula, Problem, ProblemFile
 
-_Shapes = dict[Identifier, Annotated[tuple[str | Size, ...], Meta(min_length=1)]]
+_Shapes = dict[Identifier, Annotated[tuple[str | Size, ...], Meta(min_length=1, max_length=16)]]
 _Number = int | float
 _Function = Callable[..., object]
 
@@ -43,6 +44,7 @@ class _Declared(Struct, rename="upper"):
     ceiling: str = ""
 
 
+_CEILINGS = [*ELEMENT_TYPES, *(name for name in COMPUTE_CEILINGS if name not in ELEMENT_TYPES)]
 # A module of format 1 may use these names for its own ends.
 _SINCE_FORMAT_2 = ("TYPES", "SIGNED", "CEILING", "make_inputs")
 
@@ -93,7 +95,7 @@ def load_module(file: ProblemFile) -> ProblemModule:
     for name, function in functions.items():
         if not callable(function):
             raise DrillroofError(f'{file.path}: "{name}" is not a function. Define one.')
-    problem = _problem(file, declared, inspect.cleandoc(names.get("__doc__") or ""))
+    problem = _problem(file, declared, inspect.cleandoc(str(names.get("__doc__") or "")))
     return ProblemModule(
         problem,
         names["reference"],
@@ -178,6 +180,7 @@ def _types(file: ProblemFile, declared: _Declared) -> dict[str, ElementType]:
     for key, names, among, what in (
         ("TYPES", declared.types, known, "a buffer or a scalar"),
         ("TYPES", declared.types.values(), ELEMENT_TYPES, "a type"),
+        ("CEILING", filter(None, [declared.ceiling]), _CEILINGS, "a ceiling"),
         ("SIGNED", declared.signed, declared.scalars, "in SCALARS"),
     ):
         for name in set(names).difference(among):

@@ -4,6 +4,7 @@ import pytest
 
 from drillroof.bench.gate.domain import SizeDomain
 from drillroof.errors import DrillroofError
+from drillroof.kernels.ladder import rung_named
 from drillroof.kernels.manifest import load_manifest
 
 
@@ -37,6 +38,7 @@ def test_a_plan_works_out_every_formula(kernel_of, manifest):
         ({"local": "[8, 8]"}, "global has 1 entries and local has 2"),
         ({"grid": "[1]"}, "`global` or `grid`, and not both"),
         ({"shared_bytes": "64"}, "not for OpenCL"),
+        ({"args": str([1] * 257)}, "length <= 256 - at `launch[0].args`"),
         ({"local": "[0]"}, "launch[0].local"),
     ],
 )
@@ -54,6 +56,11 @@ def test_a_cuda_grid_counts_blocks_and_keeps_to_cudas_limit(kernel_of):
     assert (kernel.backend, grid.global_size, grid.shared_bytes) == ("cuda", (96, 16), 4224)
     assert [kernel.can_run({"rows": 32 * n, "cols": 1}) for n in (65535, 65536)] == [True, False]
     assert kernel_of(path, platform="rusticl").backend == ""
+
+
+def test_no_path_makes_a_users_kernel_a_shipped_one():
+    rung = rung_named("saxpy/tiny").manifest
+    assert rung.shipped and not load_manifest(rung.path).shipped
 
 
 def test_a_newer_manifest_is_refused(manifest):

@@ -7,6 +7,7 @@ import pytest
 from drillroof.bench.gate.candidate import Timed
 from drillroof.bench.messages import Timing
 from drillroof.bench.scoring import scored
+from drillroof.errors import DrillroofError
 from drillroof.kernels.ladder import load_ladder
 from drillroof.roofs.kernel_result import KernelResult
 from drillroof.roofs.measurement import ComputeCeiling, MeasuredDevice, Measurement, MemoryCeiling
@@ -142,6 +143,11 @@ def test_a_problem_is_scored_on_its_types_ceiling(
     ).kernels
     assert result.placement.ceiling == ceiling
     assert result.placement.share_of_roof == pytest.approx(share)
+
+
+def test_counts_that_vanish_at_the_timed_size_are_refused(timed, manifest):
+    with pytest.raises(DrillroofError, match=r"own\.py: at n=1, .* BYTES at least 1"):
+        result_of(timed(own_problem(manifest, "BYTES = '8*(n - 1)'"), 1e-3, n=1))
 
 
 def test_no_stream_stands_over_its_roof(timed):

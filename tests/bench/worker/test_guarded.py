@@ -1,4 +1,3 @@
-import copy
 import random
 
 import numpy as np
@@ -12,16 +11,15 @@ pytest_plugins = ["tests.pocl"]
 
 
 @pytest.mark.parametrize("seed", range(25))
-def test_tiling_agrees_with_numpy_and_any_one_changed_element_is_found(seed):
+def test_tiling_agrees_with_numpy_and_any_one_changed_element_is_found(seed, monkeypatch):
     rng = random.Random(seed)
     shape = tuple(rng.randint(1, 45) for _ in range(rng.randint(1, 3)))
     periods = [rng.randint(1, length) for length in shape]
     order = rng.choice("CF")
     block = np.random.default_rng(seed).random(periods, np.float32)
     device = open_device(0)
-    if seed % 2:
-        device = copy.copy(device)
-        device.tiling = lambda *_: None  # the host fills and compares
+    # Odd seeds are filled and compared by the host, and even ones by the device.
+    monkeypatch.setattr("drillroof.bench.worker.guarded._MOST_ON_HOST", seed % 2 * 10**6)
     guarded = GuardedBuffer(device, "x", 0, shape, FP32, column_major=order == "F")
     guarded.load(block)
 

@@ -46,6 +46,7 @@ def built_in(name):
         ("FORMAT = 2; TYPES = {'x': 'fp61'}", '"fp61", which is not a type'),
         ("FORMAT = 2; TYPES = {'z': 'fp16'}", "not a buffer or a scalar"),
         ("FORMAT = 2; TYPES = {'y': 'uint8'}", "uint8 cannot hold"),
+        ("FORMAT = 2; CEILING = 'fp16-matrix'", 'Did you mean "fp16_matrix"'),
         ("FORMAT = 2; SIGNED = ['x']", "not in SCALARS"),
         ("FORMAT = 2; SCALARS = {'s': 300}; TYPES = {'s': 'int8'}", "s does not fit int8"),
         ("FORMAT = 2; make_inputs = lambda: {'y': 0}", "a dict with some of x"),
