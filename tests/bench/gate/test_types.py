@@ -10,7 +10,7 @@ pytest_plugins = ["tests.pocl"]
 
 SOURCE = Path(__file__).with_name("typed.cl").read_text()
 HEAD = "import numpy as np\nFORMAT = 2\n"
-MANUAL = (Path(__file__).parents[3] / "docs" / "kernels.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[3] / "docs" / "problems.md").read_text(encoding="utf-8")
 SPMV = next(each for each in MANUAL.split("```") if "CSR form" in each).removeprefix("python")
 HISTOGRAM = """
 SIZES = {"n": 2**14}
