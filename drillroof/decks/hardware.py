@@ -94,7 +94,7 @@ def gpu_readings(roof: Roof) -> dict[str, Known]:
     rules = all_rules().get(roof.architecture)
     figures = {**_rates(roof), **facts, **{name: getattr(rules, name) for name in _RULES if rules}}
     named = {f"gpu.{key}": v if isinstance(v, str) else float(v) for key, v in figures.items()}
-    shown = roof.name.replace(", one die", " (one die)")
+    shown = roof.name.replace(", one die", " (one of its two chips)")
     return {"gpu": shown if roof.source == "datasheet" else roof.label, **named}
 
 

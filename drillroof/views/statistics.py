@@ -74,7 +74,7 @@ def readiness_rows(topics: Sequence[Topic], cells: int) -> list[Sequence[Words]]
     for topic in topics:
         tone, title = _VERDICT_TONES.get(topic.verdict, "muted"), topic.deck.title
         short = clipped(
-            title if len(title) <= title_cells else re.split(" and |:", title)[0], title_cells
+            title if len(title) <= title_cells else re.split(r" and |:| \(", title)[0], title_cells
         )
         drawn = bar(topic.share, shared - title_cells, tone, begun=topic.begun)
         basis = f"{topic.right} of {counted(topic.steps, 'step')}" if topic.steps else ""

@@ -84,7 +84,7 @@ def test_a_measured_roof_is_known_by_its_drivers_name(deck):
 
 def test_a_kernel_gets_one_die_unless_the_drill_names_the_card(deck):
     prompt = "{gpu}: {gpu.dram:B/s}"
-    assert drawn(deck(prompt), "mi250")[0].prompt == "MI250 (one die): 1.64 TB/s"
+    assert drawn(deck(prompt), "mi250")[0].prompt == "MI250 (one of its two chips): 1.64 TB/s"
     for keys in ("gpus = ['MI250']", "require = 'gpu.name == \"MI250\"'"):
         assert drawn(deck(prompt, keys))[0].prompt == "MI250: 3.28 TB/s"
 

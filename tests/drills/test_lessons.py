@@ -1,11 +1,15 @@
 """What holds for the shipped lessons: their order, their words, and their pictures."""
 
+import re
+from functools import cache
+
 import pytest
 
 from drillroof.decks.attempt import Attempt
 from drillroof.decks.deck import all_before
 from drillroof.decks.glossary import terms, terms_in
-from drillroof.decks.load.library import load_library
+from drillroof.decks.load.library import load_library, slip_title
+from drillroof.decks.load.order import wording_of
 from drillroof.decks.question import draw
 from drillroof.locations import bundled
 from drillroof.views.document import Code, Figure, prose
@@ -33,6 +37,12 @@ def text_in(document):
     return "\n".join(line.text if isinstance(line, Code) else text_of(line) for line in lines)
 
 
+@cache
+def printed(name, vendor):
+    """A lesson's screens, without the list of words that closes it."""
+    return text_in(solution(played(name, vendor)))
+
+
 def test_the_lessons_are_those_of_the_glossary_and_none_needs_a_later_one():
     assert list(LESSONS) == list(dict.fromkeys(term.lesson for term in terms()))
     for at, name in enumerate(LESSONS):
@@ -53,15 +63,79 @@ def test_a_lesson_is_short_and_ends_with_an_example_and_one_to_finish(name):
     assert all(step.text and step.ask for step in drill.steps)
 
 
-@pytest.mark.parametrize(("vendor", "foreign"), [("amd", "SM"), ("nvidia", "LDS")])
+@pytest.mark.parametrize(
+    ("vendor", "own", "foreign"), [("amd", "CU", "SM"), ("nvidia", "shared memory", "LDS")]
+)
 @pytest.mark.parametrize("name", LESSONS)
-def test_a_lesson_says_its_own_words_and_none_that_is_untaught(name, vendor, foreign):
+def test_a_lesson_says_its_own_words_and_none_that_is_untaught(name, vendor, own, foreign):
     """As it is printed, so that the pictures' words count too."""
-    text = text_in(solution(played(name, vendor)))
+    text = printed(name, vendor)
     used = terms_in(text.partition("\n")[2])
     assert [term.word for term in terms() if term.lesson == name and term not in used] == []
     assert [term.word for term in used if term.lesson not in leading_to(name)] == []
-    assert foreign not in text.replace("GEMM", "").replace("SXM", "").replace("RMSN", "")
+    with_foreign = [each for each in text.split(". ") if re.search(rf"\b{foreign}s?\b", each)]
+    assert [each for each in with_foreign if own not in each] == []
+
+
+# Words of the trade that are too small for the glossary. Each is explained where a lesson first
+# says it.
+SMALL_WORDS = (
+    *("device", "floor", "float", "load", "instruction", "tuning", "speedup", "memory roof"),
+    *("compute roof", "CPU", "warm-up", "on chip", "address", "aligned", "reuse"),
+)
+# The drills that say what one of these means as they use it.
+EXPLAINED_IN_PLACE = {
+    "attention/mla-cache": {"MLA"},
+    "attention/mla-decode": {"MLA"},
+    "code/saxpy": {"gridDim"},
+    "gemm/conv-as-gemm": {"im2col"},
+    "llm/all-reduce": {"all-gather", "gather", "reduce-scatter", "scatter"},
+    "llm/mfu": {"HFU"},
+}
+DRILLS = [entry for entry in LIBRARY.entries.values() if entry.drill.kind != "lesson"]
+
+
+def lessons_before(entry):
+    return {each.drill.id for each in LIBRARY.before(entry) if each.drill.kind == "lesson"}
+
+
+def stem(words):
+    """So that `tile` covers `tiled`, `CDNA` covers `CDNA3`, and `work-group` covers `workgroup`."""
+    return re.sub(r"(ed|ing|e|ation|(?<=dna)\d)$|[- ]", "", words.lower())
+
+
+def test_a_lesson_has_said_each_word_of_a_drill_whichever_vendor_was_chosen():
+    """`decks check` proves that the word's lesson comes first. This, that the lesson says it.
+
+    It holds for every drill, so for any day of any plan.
+    """
+    words = sorted({*SMALL_WORDS, *(form for term in terms() for form in term.forms)}, key=len)
+    openings = (f"[{each[0]}{each[0].upper()}]{re.escape(each[1:])}" for each in reversed(words))
+    pattern = re.compile(rf"(?<!\w)({'|'.join(openings)})(?:e?s)?(?!\w)")
+    said = {(n, v): stem(printed(n, v)) for n in LESSONS for v in ("amd", "nvidia")}
+    unsaid = {
+        (entry.id, word)
+        for entry in DRILLS
+        for word in {*pattern.findall(wording_of(entry))} - EXPLAINED_IN_PLACE.get(entry.id, set())
+        for vendor in ("amd", "nvidia")
+        if not any(stem(word) in said[name, vendor] for name in lessons_before(entry))
+    }
+    assert sorted(unsaid) == []
+
+
+def test_what_is_shown_with_a_drill_has_no_word_that_is_still_to_come():
+    """Its slips' names and cures, and its deck's title, less any word that is given in brackets."""
+    early = set()
+    for entry in DRILLS:
+        slips = [f"{slip_title(slip)}. {LIBRARY.cure(slip)}" for slip in entry.drill.slips]
+        used = terms_in(" ".join([entry.deck.title.partition(" (")[0], *slips]))
+        early |= {(entry.id, t.word) for t in used if t.lesson not in lessons_before(entry)}
+    assert sorted(early) == []
+
+
+def test_no_prompt_opens_a_sentence_with_a_cards_bare_name():
+    bare = re.compile(r'(^"?|[.?!]\s+)\{gpu\}')
+    assert [entry.id for entry in DRILLS if bare.search(entry.drill.prompt)] == []
 
 
 def test_a_lesson_ends_with_both_vendors_words():

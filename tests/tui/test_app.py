@@ -11,7 +11,7 @@ async def test_a_new_user_skips_four_questions_with_enter_and_is_asked_once(laun
     async with launch(welcomed=False) as user:
         await user.sees("How well do you know GPUs?")
         await user.press(*["enter"] * 4)
-        await user.sees("Start today's practice", "placement round", "Roofline basics")
+        await user.sees("Start today's practice", "placement round", "Speed limits")
         assert user.app.study.progress().is_beginner
         await user.press("enter")
         assert isinstance(user.app.screen, DrillPage)
@@ -105,7 +105,7 @@ async def test_the_theme_is_remembered(launch):
         await user.press("ctrl+p", *"Theme")
         await user.sees("Theme: switch")
         await user.press("enter")
-        await user.sees("Roofline basics")
+        await user.sees("Speed limits")
         await user.pilot.pause()
     async with launch() as user:
         assert not user.app.current_theme.dark

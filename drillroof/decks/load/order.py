@@ -29,7 +29,7 @@ def order_faults(deck: Deck, entries: Mapping[str, Entry]) -> Iterator[str]:
             yield entry.fault(("after",), cause)
         # For each lesson that need not come before it, a word of that lesson's that it uses.
         to_come = lessons.keys() - _lessons({entry, *before}).keys() if is_ordered else ()
-        used = terms_in(_wording(entry)) if to_come else ()
+        used = terms_in(wording_of(entry)) if to_come else ()
         untaught = {term.lesson: term.word for term in used if term.lesson in to_come}
         for lesson, word in untaught.items():
             cause = f'It says "{word}" before the lesson that teaches that'
@@ -41,7 +41,7 @@ def _lessons(entries: Iterable[Entry]) -> dict[str, str]:
     return {entry.drill.id: entry.id for entry in entries if entry.drill.kind == "lesson"}
 
 
-def _wording(entry: Entry) -> str:
+def wording_of(entry: Entry) -> str:
     """All that a drill can show, whatever is drawn. Of its formulas, only their phrases count."""
     drill = entry.drill
     said = [drill.title, drill.code, *(step.code for step in drill.steps)]
