@@ -21,6 +21,8 @@ def check_file(path: Path, limit_bytes: int) -> None:
         status = path.stat()
     except OSError as error:
         raise DrillroofError(f"{path}: {error.strerror}. Check the path.") from None
+    except ValueError:
+        raise DrillroofError(f"{path}: no file can have this name. Check the path.") from None
     if not stat.S_ISREG(status.st_mode):
         raise DrillroofError(f"{path}: this is not a file. Give the path of a file.")
     if status.st_size > limit_bytes:
@@ -70,14 +72,17 @@ def read_toml(path: Path, newest_format: int) -> dict[str, Any]:
     return parse_toml(read_text(path), path, newest_format)
 
 
+def parse_json(text: str, path: Path, fix: str) -> Any:
+    """The value in a JSON file's text."""
+    try:
+        return json.loads(text)
+    except (RecursionError, ValueError) as error:
+        raise DrillroofError(f"{path}: not valid JSON: {error}. {fix}") from None
+
+
 def read_json(path: Path, newest_format: int, limit_bytes: int = LIMIT_BYTES) -> dict[str, Any]:
     """A JSON file's object, if this release knows its format."""
-    try:
-        document = json.loads(read_text(path, limit_bytes))
-    except (RecursionError, ValueError) as error:
-        raise DrillroofError(
-            f"{path}: not valid JSON: {error}. Use the file as drillroof wrote it."
-        ) from None
+    document = parse_json(read_text(path, limit_bytes), path, "Use the file as drillroof wrote it.")
     if not isinstance(document, dict):
         raise DrillroofError(f"{path}: not a JSON object. Use a file that drillroof wrote.")
     check_format(document, path, newest_format)

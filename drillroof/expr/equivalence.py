@@ -43,11 +43,11 @@ def same_function(answer: Node, key: Node) -> bool:
     samples: list[_Sample] = [
         {name: float(round(2 * span ** generator.random())) for name in symbols} for span in spans
     ]
+    if answer == key:
+        return any(_at(key, sample) is not None for sample in samples)
     defined = [sample for sample in samples if _at(key, sample) is not None]
     if not defined or not all(_agree(answer, key, sample) for sample in defined):
         return False
-    if answer == key:
-        return True
     # A form such as (n^2 - 1)/(n - 1) may have no value at an edge, and still be equal.
     edges = _around_switches([*nodes_in(key), *nodes_in(answer)], defined, generator)
     return all(

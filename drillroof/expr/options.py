@@ -1,7 +1,7 @@
 """Which of a list of options an answer picks, by their letters or in their own words."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, dropwhile
 from typing import cast
 
@@ -28,19 +28,21 @@ def read_options(text: str, options: Sequence[str]) -> list[int]:
         return [at]
     if letters and set(letters) <= set(own_letters) and len(set(letters)) == len(letters):
         return [LETTERS.index(letter) for letter in letters]
-    # The text may be one name, names with separators between them, or a word for each.
-    words = re.sub(_SEPARATOR, " ", text).split()
-    for found in (
-        [_option(text.strip(), options)],
-        [_option(name.strip(), options) for name in re.split(_SEPARATOR, text) if name.strip()],
-        # A part of a name will do only in a list of them all, lest one phrase be taken for two.
-        [_named_option(word, options, whole=len(words) < len(options)) for word in words],
-    ):
+    for found in _ways_to_read(text, options):
         if found and None not in found and len(set(found)) == len(found):
             return cast(list[int], found)
     raise ExprError(
         f"Use the letters a to {own_letters[-1]}, or words that name one option, each at most once."
     )
+
+
+def _ways_to_read(text: str, options: Sequence[str]) -> Iterator[list[int | None]]:
+    """The text as one name, as names with separators between them, and as a word for each."""
+    yield [_option(text.strip(), options)]
+    yield [_option(name.strip(), options) for name in re.split(_SEPARATOR, text) if name.strip()]
+    # A part of a name will do only in a list of them all, lest one phrase be taken for two.
+    words = re.sub(_SEPARATOR, " ", text).split()
+    yield [_named_option(word, options, whole=len(words) < len(options)) for word in words]
 
 
 def _option(name: str, options: Sequence[str]) -> int | None:

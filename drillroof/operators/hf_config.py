@@ -1,6 +1,5 @@
 """Reading a model's shape from a Hugging Face config.json, by the rules in hf_config.toml."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
@@ -11,8 +10,8 @@ import tomli
 
 from drillroof.errors import DrillroofError, UsageError
 from drillroof.expr.formula import Formula
-from drillroof.files import read_text
-from drillroof.operators.models import Model
+from drillroof.files import parse_json, read_text
+from drillroof.operators.models import SWITCHES, Model
 
 _TYPES = {"float64": "fp64", "float32": "fp32", "float16": "fp16", "bfloat16": "bf16"}
 _LARGEST_SIZE = 10**9
@@ -21,12 +20,7 @@ _LARGEST_SIZE = 10**9
 def read_config(path: Path) -> Model:
     """The model that a config.json describes. `path` may be the folder that holds it."""
     path = path / "config.json" if path.is_dir() else path
-    try:
-        config = json.loads(read_text(path))
-    except (RecursionError, ValueError) as error:
-        raise DrillroofError(
-            f"{path}: not valid JSON: {error}. Give a whole config.json."
-        ) from None
+    config = parse_json(read_text(path), path, "Give a whole config.json.")
     if not isinstance(config, dict) or "model_type" not in config:
         raise DrillroofError(f'{path}: it has no "model_type". Give a Hugging Face config.json.')
     caveats = []
@@ -83,6 +77,7 @@ def _shape(config: Mapping[str, Any]) -> Model:
     sizes: dict[str, Any] = {
         name: int(Formula(formula).value(number)) for name, formula in rules["sizes"].items()
     }
+    sizes |= {name: int(bool(sizes[name])) for name in SWITCHES if name in sizes}
     # Two keys list layers one by one.
     if isinstance(layer_types := config.get("layer_types"), list):
         sizes["full_layers"] = sizes["layers"] - layer_types[: sizes["layers"]].count(

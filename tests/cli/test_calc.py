@@ -1,9 +1,15 @@
 import json
+import random
+import re
 import shlex
 import subprocess
 import sys
 
 import pytest
+
+from drillroof.operators.library import operators
+from drillroof.operators.model_step import STEPS
+from drillroof.operators.models import models
 
 LLAMA_70B = (
     "llm-decode layers=80 d_model=8192 d_ff=28672 heads=64 kv_heads=8 head_dim=128 vocab=128256"
@@ -318,3 +324,35 @@ def test_calc_loads_no_heavy_library():
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_fuzzed_sizes_are_counted_or_refused(run):
+    generator, counted = random.Random(1), 0
+    values = ["1", "2", "8", "4096"] * 6 + [
+        "0",
+        "-1",
+        "0.5",
+        "1e18",
+        "1e-30",
+        "1e30",
+        "fp8",
+        "",
+        "x",
+    ]
+    roofs = ["", "--gpu mi300x", "--gpu t4 --time 1e-30", "--peak 1e-30 --bandwidth 1e30 --time 1"]
+    for _ in range(120):
+        if generator.random() < 0.3:
+            name, model = generator.choice(list(STEPS)), generator.choice(list(models().values()))
+            words, sizes, rare = ["--model", model.name], [], [*STEPS[name], *model.sizes()]
+        else:
+            name, each = generator.choice(list(operators().items()))
+            words, sizes = [], list(each.required)
+            rare = [*each.defaults, *each.extras, *each.derived]
+        sizes += generator.sample(rare, min(len(rare), generator.randint(0, 4)))
+        words += [f"{size}={generator.choice(values)}" for size in sizes]
+        words += [*generator.choice(roofs).split(), *generator.choice([[], ["--json"]])]
+        result = run("calc", name, *words)
+        assert result.exit_code in (0, 2), words
+        assert not re.search(r"(?i)\b(nan|inf|infinity)\b|[ :]-\d", result.stdout), (name, words)
+        counted += result.exit_code == 0
+    assert counted > 20

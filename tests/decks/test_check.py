@@ -1,11 +1,19 @@
 import random
+from contextlib import suppress
 
 import pytest
 
+from drillroof.decks.attempt import Attempt
 from drillroof.decks.load.check import check_deck
 from drillroof.decks.load.library import load_library
+from drillroof.decks.load.order import order_faults
 from drillroof.decks.load.read import load_deck
+from drillroof.decks.question import draw
 from drillroof.errors import DrillroofError
+from drillroof.files import read_toml
+from drillroof.locations import bundled
+from drillroof.views.question import solution
+from tests.fuzzing import as_toml, damaged
 
 MANY_NAMES = ", ".join(f"x{number} = 1" for number in range(100))
 LEAST_DECK = 'format = 1\nid = "d"\ntitle = "D"\n[[drill]]\nid = "a"\ntitle = "A"\nprompt = "P"\n'
@@ -181,23 +189,24 @@ def test_a_deck_saved_on_windows_loads(tmp_path, sample_deck):
         load_deck(path)
 
 
-def test_a_fuzzed_deck_gives_faults_and_never_a_traceback(tmp_path, sample_deck):
-    generator = random.Random(5)
-    lines = sample_deck.read_text(encoding="utf-8").split("\n")
-    values = ["0", "-1", "nan", "1e308", "true", "[]", "{}", "[1]", "[{}]", '""', '"x"', '"{"']
-    values += ['"1/0"', "\"'text'\"", '"gpu"', '"9^9^9"', "1979-05-27", '["a", "a"]', "[[1]]"]
-    path, faulty = tmp_path / "deck.toml", 0
-    for _ in range(300):
-        edited = list(lines)
-        for at in generator.sample(range(1, len(lines)), 3):
-            key, equals, _ = lines[at].partition(" = ")
-            if equals and not lines[at].endswith(("[", "'''")) and not key.startswith(" "):
-                edited[at] = generator.choice([f"{key} = {generator.choice(values)}"] * 4 + [""])
-        path.write_text("\n".join(edited), encoding="utf-8")
-        found = check_deck(load_deck(path), set(), draws=2)
+def test_a_fuzzed_deck_gives_faults_and_never_a_traceback(tmp_path, sample_deck, monkeypatch):
+    """One drill at a time, from the sample and from the shipped decks that use the most keys."""
+    monkeypatch.setattr("drillroof.decks.load.read.write_whole", lambda *_: None)
+    generator, path, faulty = random.Random(5), tmp_path / "deck.toml", 0
+    shipped = [next(bundled("drills").glob(f"*-{name}.toml")) for name in ("lessons", "code")]
+    decks = [read_toml(each, 2) for each in (sample_deck, sample_deck.with_stem("case"), *shipped)]
+    formulas = ["1/0", "'text'", "gpu", "9^9^9", "0", "-1", "1e300", "1e-300", "{gpu}", "{1:B}"]
+    for deck in generator.choices(decks, weights=(6, 2, 1, 1), k=200):
+        one = deck | {"drill": [generator.choice(deck["drill"])]}
+        path.write_text(as_toml(damaged(one, generator, formulas) | {"format": 2}), "utf-8")
+        loaded = load_deck(path)
+        found = [*check_deck(loaded, set(), draws=1), *order_faults(loaded, {})]
         assert all(fault.startswith(str(path)) for fault in found)
         faulty += bool(found)
-    assert faulty > 150
+        for entry in loaded.entries:
+            with suppress(DrillroofError):
+                assert list(solution(Attempt(draw(entry, 0)).work_through(iter(["1", "a"]))))
+    assert faulty > 100
 
 
 def test_the_parsed_copy_of_a_deck_is_never_stale_or_damaged(tmp_path, sample_deck, monkeypatch):

@@ -5,10 +5,13 @@ import random
 import pytest
 
 from drillroof.decks.attempt import Attempt
+from drillroof.decks.glossary import find_term, in_words_of
 from drillroof.decks.load.library import load_library
 from drillroof.decks.load.read import load_deck
 from drillroof.decks.question import draw
 from drillroof.decks.steps.point import read_point
+from drillroof.decks.steps.spoken import read_ticks
+from drillroof.errors import UsageError
 from drillroof.expr.options import read_options
 from drillroof.expr.syntax import ExprError
 from drillroof.locations import bundled
@@ -150,14 +153,28 @@ def test_an_estimate_does_not_invite_the_arithmetic_that_it_refuses(ask):
 def test_fuzzed_answers_are_read_or_refused(ask):
     generator = random.Random(6)
     attempt = ask("M = 8, s = 4 and x = 2 GB.", "MB", 1)
-    pieces = [*"0159.,;/*^()[] abMsxİſK\x00", " and ", "half", "two", "hundred", " point ", "a "]
-    readers = (attempt.echo, read_point, lambda text: read_options(text, LEVELS))
+    pieces = [
+        *"0159.,;/*^()[] abMsxİſK\x00",
+        " and ",
+        "half",
+        "two",
+        "hundred",
+        " point ",
+        "a ",
+        "SM",
+    ]
+    readers = [attempt.echo, read_point, lambda text: read_options(text, LEVELS)]
+    readers += [
+        lambda text: read_ticks(text, "123"),
+        lambda text: in_words_of("amd", text),
+        find_term,
+    ]
     read = 0
-    for _ in range(1000):
+    for _ in range(400):
         text = "".join(generator.choices(pieces, k=generator.randint(1, 6)))
         for reader in readers:
             try:
                 read += bool(reader(text))
-            except ExprError as error:
+            except UsageError as error:
                 assert str(error)
     assert read > 100

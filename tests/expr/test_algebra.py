@@ -1,4 +1,5 @@
 import random
+from contextlib import suppress
 
 import pytest
 
@@ -112,3 +113,18 @@ def test_a_difference_in_any_arm_is_found(one, other):
 def test_equal_forms_with_arms_still_pass(one, other):
     assert same_function(Formula(one).tree, Formula(other).tree)
     assert same_function(Formula(other).tree, Formula(one).tree)
+
+
+def test_fuzzed_algebra_is_marked_or_refused():
+    generator, marked = random.Random(8), 0
+    key = read_algebra("min(M, ceil(N / 3))", SYMBOLS)
+    values = ["M", "N", "0", "2", "1e308", "1e-300", "-M", "M^N", "\x00", "("]
+    forms = ["{}+{}", "{}-{}", "{}/{}", "({})^{}", "{}({})", "max({}, {})", "if({}, {}, N)"]
+    forms += ["mod({}, {})", "gcd({}, {})", "floor({}/{})", "sqrt({}-{})", "log2({})/{}"]
+    for _ in range(60):
+        text = generator.choice(forms).format(*generator.choices(values, k=2))
+        with suppress(ExprError):
+            # The key is in both, so that the search for a difference goes the whole way.
+            answer = read_algebra(f"{write_algebra(key)} + 0*({text})", SYMBOLS)
+            marked += same_function(answer, key)
+    assert marked > 10

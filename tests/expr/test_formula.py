@@ -1,3 +1,6 @@
+import math
+import random
+
 import pytest
 
 from drillroof.expr.formula import Formula
@@ -39,3 +42,23 @@ def test_lists_its_names():
 def test_refuses(text, reason):
     with pytest.raises(ExprError, match=reason):
         Formula(text).evaluate({"m": 2})
+
+
+def test_fuzzed_formulas_give_a_finite_value_or_a_clear_error():
+    generator, worked = random.Random(7), 0
+    values = ["m", "0", "-1", "0.5", "1e308", "1e-320", "'a'", "gpu.dram", "2", "\x00", "(", ""]
+    forms = [f"{{}} {sign} {{}}" for sign in (*"+-*/^<", "==", "and", "or")]
+    forms += ["({})", "not {}", "if({}, {}, {})", "min({}, {})", "gcd({}, {})", "mod({}, {})"]
+    forms += ["ceil({})", "floor({})", "sqrt({})", "log2({})"]
+
+    def text(depth):
+        form = generator.choice(forms if depth else values)
+        return form.format(*(text(generator.randrange(depth)) for _ in range(form.count("{"))))
+
+    for _ in range(4000):
+        try:
+            assert math.isfinite(Formula(text(3)).evaluate({"m": 3, "gpu.dram": 5e12}))
+            worked += 1
+        except ExprError as error:
+            assert str(error).endswith(".")
+    assert worked > 400

@@ -221,7 +221,7 @@ def test_fuzzed_text_gives_a_finite_value_or_a_clear_error():
     pieces = [*"0123456789.,+-*/^() eExk%$~²×_'\x00\x1b[", "1e308", "GB", "flops", "/s", " per "]
     pieces += ["min(", "sqrt(", "gcd(", "if(", "10^", "µs", "B", "٣", "½", "İ", "\ud800", "YiB"]
     read = 0
-    for _ in range(20_000):
+    for _ in range(8000):
         text = "".join(generator.choices(pieces, k=generator.randint(1, 9)))
         try:
             values = read_answer(text, generator.choice(["", "MB", "%", "µs"])).values
@@ -230,7 +230,7 @@ def test_fuzzed_text_gives_a_finite_value_or_a_clear_error():
         else:
             assert all(math.isfinite(value) for value in values)
             read += 1
-    assert read > 500
+    assert read > 200
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,17 @@
 """Whole models, against Transformers and PyTorch (scripts/model_figures.py) and worked cases."""
 
 import json
+import math
+import random
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 import drillroof
+from drillroof.operators.model_step import STEPS
 from drillroof.operators.models import models
+from tests.fuzzing import damaged
 
 FIGURES = json.loads(Path(__file__).with_name("model_figures.json").read_text())
 CASES = pytest.mark.parametrize(("name", "case"), FIGURES["models"].items(), ids=FIGURES["models"])
@@ -221,3 +226,15 @@ def test_the_table_by_operator_fits_the_terminal(run):
     assert [each.split()[:2] for each in lines if each.startswith("all-reduce")] == [
         ["all-reduce", "244"]
     ]
+
+
+def test_a_fuzzed_config_is_counted_or_refused(config_file):
+    generator, counted = random.Random(1), 0
+    for case in generator.choices(list(FIGURES["models"].values()), k=250):
+        path = config_file(damaged(case["config"], generator, [None, 1, 2, 7], changes=3))
+        with suppress(drillroof.DrillroofError):
+            step = drillroof.count_model(generator.choice(list(STEPS)), path)
+            assert 0 < step.active_parameters <= step.parameters
+            assert all(0 < each < math.inf for each in (step.flops, step.bytes, step.memory_bytes))
+            counted += 1
+    assert 25 < counted < 250

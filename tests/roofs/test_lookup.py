@@ -1,3 +1,6 @@
+import random
+from contextlib import suppress
+
 import pytest
 
 from drillroof.errors import DrillroofError, UsageError
@@ -143,3 +146,13 @@ def test_a_missing_file_is_a_bad_file_and_not_an_unknown_name():
     with pytest.raises(DrillroofError, match="Check the path") as caught:
         find_roof("server.json")
     assert not isinstance(caught.value, UsageError)
+
+
+def test_a_fuzzed_name_finds_a_roof_or_is_refused():
+    generator, found = random.Random(1), 0
+    pieces = ["mi", "300", "x", "h100", "RX", "7900", " ", "/", ".json", ".csv", "mine", "(", "İ"]
+    pieces += ["\x00", "\ud800", "..", "~", "x" * 300]
+    for _ in range(300):
+        with suppress(DrillroofError):
+            found += bool(find_roof("".join(generator.choices(pieces, k=generator.randint(0, 3)))))
+    assert found > 5

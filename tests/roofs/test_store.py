@@ -1,4 +1,5 @@
 import json
+import random
 from dataclasses import replace
 
 import msgspec
@@ -16,6 +17,7 @@ from drillroof.roofs.store import (
     saved_measurements,
 )
 from drillroof.views.measurement import compare
+from tests.fuzzing import damaged
 
 DOCUMENT = """{
   "format": 1, "measured_at": "2026-01-02T03:04:05Z", "quick": false,
@@ -173,3 +175,18 @@ def test_a_cut_off_measurement_is_named_as_damaged(measurement, run, words, kept
     assert result.exit_code == 1
     assert f"{path}: not valid JSON" in result.stderr
     assert "drillroof measure" in result.stderr
+
+
+def test_a_fuzzed_measurement_is_used_or_refused(tmp_path, run):
+    generator, path, used = random.Random(1), tmp_path / "m.json", 0
+    whole = json.loads(DOCUMENT) | {
+        "sweep": [{"intensity": 2, "flops_per_s": 1e12}],
+        "working_set": [{"size_bytes": size, "bytes_per_s": 1e12} for size in (1e4, 1e8)],
+    }
+    commands = ["calc add n=8 --time 1us", "plot", "plot --working-set"]
+    for _ in range(100):
+        path.write_text(json.dumps(damaged(whole, generator, [None, 1e-30, 1e30, "\ud800"])))
+        result = run(*generator.choice(commands).split(), "--gpu", path)
+        assert result.exit_code == 0 or result.stderr.startswith("Error: ")
+        used += result.exit_code == 0
+    assert 10 < used < 100
