@@ -1,7 +1,7 @@
 """A drill as a deck gives it: a template from which questions are drawn."""
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import Annotated, Any, Literal, TypeAlias
 
 import msgspec
@@ -223,6 +223,7 @@ class Drill(DeckTable, frozen=True, kw_only=True, dict=True):
         return reached
 
 
+@lru_cache(maxsize=256)
 def marking_reads(step: Step[Any]) -> frozenset[str]:
     """The names that a step's key and its mistakes read."""
     return names_read(_marking_formulas(step), step)

@@ -46,6 +46,7 @@ class Scope:
     prompt: str = ""
     _worked: dict[str, Known] = field(default_factory=dict, init=False)
     _values: dict[Source, Value] = field(default_factory=dict, init=False)
+    _texts: dict[str, str] = field(default_factory=dict, init=False)
 
     def given(self, values: Mapping[str, Known]) -> "Scope":
         """This scope with some names fixed, and all that follows from them worked out anew."""
@@ -82,8 +83,10 @@ class Scope:
 
     def text(self, template: str) -> str:
         """A text with its values filled in, and `…` for those that await a job."""
-        parts = parse_template(template)
-        return self.worded("".join(p if isinstance(p, str) else self._fill(p) for p in parts))
+        if template not in self._texts:
+            parts = (p if isinstance(p, str) else self._fill(p) for p in parse_template(template))
+            self._texts[template] = self.worded("".join(parts))
+        return self._texts[template]
 
     def code(self, source: str) -> str:
         """Code with each `«name»` of a given filled in as `{name}` is. A line left empty goes."""

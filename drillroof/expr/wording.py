@@ -34,13 +34,13 @@ _TIMES = {"once": 1, "twice": 2, "double": 2, "triple": 3, "quadruple": 4}
 _DIGIT = "|".join(_SMALL[:10])
 _UNDER_100 = rf"(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_SMALL[1:10])}))?|{'|'.join(_SMALL)}"
 _SPELT = re.compile(
-    rf"(?i)\b(?:(?:(?P<hundreds>{_UNDER_100}|a) )?(?P<hundred>hundred)(?: and)?"
-    rf"(?: (?P<rest>{_UNDER_100}))?|(?P<small>{_UNDER_100}))"
+    rf"(?i)\b(?:(?:(?P<hundreds>{_UNDER_100}|a|(?<![.,])[0-9]{{1,3}}) )?(?P<hundred>hundred)"
+    rf"(?: and)?(?: (?P<rest>{_UNDER_100}))?|(?P<small>{_UNDER_100}))"
     rf"(?: point(?P<decimals>(?: (?:{_DIGIT}))+))?(?:\b|(?=fold))"
 )
 _FRACTION = re.compile(
     rf"(?i)(?<![\w.])(?:(?P<whole>[0-9]+) and )?(?:(?:(?P<count>[0-9]+)|an?)[- ])?"
-    rf"(?P<part>{'|'.join(_PARTS)})s?\b(?: (?:of )?an?\b)?"
+    rf"(?P<part>{'|'.join(_PARTS)})(?P<plural>s)?\b(?: (?:of )?an?\b)?"
 )
 _STATED = re.compile(
     r"(?<![\w.])(?P<symbols>(?:[A-Za-z][A-Za-z_]{0,11} = ){1,8})"
@@ -111,7 +111,8 @@ def numbers_in_digits(text: str) -> str:
 
 def _digits(found: re.Match[str]) -> str:
     def worth(words: str | None) -> list[int]:
-        return [NUMBER_WORDS.get(word, 1) for word in re.findall(r"\w+", (words or "").casefold())]
+        each = re.findall(r"\w+", (words or "").casefold())
+        return [int(word) if word.isdigit() else NUMBER_WORDS.get(word, 1) for word in each]
 
     hundreds = sum(worth(found["hundreds"] or "one")) if found["hundred"] else 0
     whole = 100 * hundreds + sum(worth(found["rest"] or found["small"]))
@@ -120,7 +121,8 @@ def _digits(found: re.Match[str]) -> str:
 
 def _decimal(found: re.Match[str]) -> str:
     parts = _PARTS.get(found["part"].casefold())
-    if not parts:
+    # A sixty-fourth is not sixty fourths.
+    if not parts or (float(found["count"] or 0) >= 20 and not found["plural"]):
         return found[0]
     return f"{float(found['whole'] or 0) + float(found['count'] or 1) / parts:.15g}"
 

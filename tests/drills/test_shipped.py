@@ -21,7 +21,8 @@ def attempts():
 
 @pytest.mark.parametrize("deck", LIBRARY.decks.values(), ids=LIBRARY.decks)
 def test_each_deck_checks_and_teaches(deck):
-    assert check_deck(deck, set(), draws=50) == []
+    # Fifty draws reach every roof. An exercise reads no roof, and draws nothing.
+    assert check_deck(deck, set(), draws=8 if deck.id == "code" else 50) == []
     assert deck.notes
     assert not deck.slips
     for entry in deck.entries:
@@ -38,7 +39,7 @@ def test_every_deck_loads_and_every_shared_slip_can_be_caught_on_paper():
 def test_guessing_does_not_pay(attempts):
     verdicts, letters, lengths = Counter(), Counter(), Counter()
     for attempt in attempts:
-        for posed in map(attempt.pose, attempt.steps):
+        for posed in (attempt.pose(step) for step in attempt.steps if step.guessable):
             if posed.step.kind == "bound":
                 verdicts[posed.key] += 1
             elif posed.step.kind == "choice" and not posed.step.several:

@@ -237,6 +237,8 @@ def test_fuzzed_text_gives_a_finite_value_or_a_clear_error():
     ("text", "unit", "value"),
     [
         ("two", "", 2),
+        ("3 hundred", "", 300),
+        ("12 hundred and five", "", 1205),
         ("Twenty-four waves", "waves", 24),
         ("about sixty four", "", 64),
         ("two hundred and fifty-six", "", 256),
@@ -269,6 +271,7 @@ def test_numbers_in_words_and_counts_without_a_unit_are_read(text, unit, value):
         ("3.26ms/(200M*12)", "GB/s", "a time"),
         ("138 MB / 4", "µs", "a size in bytes"),
         ("two or three", "", "not a unit"),
+        ("sixty-fourth", "", "not a unit"),
         ("one fifty", "", "operator is missing"),
     ],
 )

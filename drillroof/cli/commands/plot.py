@@ -55,7 +55,6 @@ def command(
     output: Path | None,
 ) -> None:
     """Draw roofs and points. With no roof named, draws your own."""
-
     if working_set and any((ceiling, level != "dram", peak, bandwidth, points)):
         raise UsageError("--working-set goes only with --gpu and -o. Leave out the other options.")
     chart = (
