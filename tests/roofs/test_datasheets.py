@@ -110,7 +110,7 @@ def test_nvidia_peaks_follow_from_units_and_clock(
 
 @pytest.mark.parametrize("card", REAL, ids=lambda card: card.name)
 def test_a_card_is_whole_and_the_manual_gives_its_figures_and_sources(card):
-    manual = (ROOT / "docs/calc.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/datasheets.md").read_text(encoding="utf-8")
 
     def has_row(*cells):
         shown = (f"{c:g}" if isinstance(c, float) else str(c or "") for c in (card.name, *cells))
