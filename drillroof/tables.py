@@ -73,6 +73,8 @@ class CsvTable:
 
     def number(self, cell: str) -> Decimal | None:
         """A cell's exact value, or None if it is blank. Timestamps are too long for a float."""
+        if cell.isdecimal() and len(cell) <= _LONGEST_NUMBER:
+            return Decimal(cell)
         text = cell.strip().lstrip("'+")
         if text.lower() in ("", "n/a", "na", "nan", "-nan", "no data"):
             return None

@@ -64,7 +64,7 @@ def read_profile(path: Path, roof: Roof | None = None, on_read: OnRead = lambda 
     recording = read_recording(path, roof.architecture if roof else "", on_read)
     own = own_roof(recording)
     count = cache(_counted_call)
-    groups: dict[Hashable, tuple[ProfileRow | None, list[Dispatch]]] = {}
+    groups: dict[Hashable, tuple[int, ProfileRow | None, list[Dispatch]]] = {}
     order = []
     for each in recording.dispatches:
         if each.call and kind_of_kernel(each.kernels[0]) != "collective":
@@ -72,19 +72,20 @@ def read_profile(path: Path, roof: Roof | None = None, on_read: OnRead = lambda 
             key, call = count(each.call, next(filter(uses_tf32, each.kernels), each.kernels[0]))
         else:
             key, call = _kernel_key(each), None
-        groups.setdefault(key, (call, []))[1].append(each)
-        order.append(key)
-    rows = {key: _row(call, group, roof or own) for key, (call, group) in groups.items()}
-    rows |= dict(_told_apart(rows))
-    times_s = [row.time_s for row in rows.values() if row.time_s is not None]
+        number, _, group = groups.setdefault(key, (len(groups), call, []))
+        group.append(each)
+        order.append(number)
+    rows = [_row(call, group, roof or own) for _, call, group in groups.values()]
+    _tell_apart(rows)
+    times_s = [row.time_s for row in rows if row.time_s is not None]
     profile = Profile(
         path=path,
         source=recording.source,
         roof=roof or own,
-        rows=tuple(sorted(rows.values(), key=_rank)),
+        rows=tuple(sorted(rows, key=_rank)),
         kernel_time_s=sum(times_s) if times_s else None,
         recording=recording,
-        sequence=[rows[key] for key in order],
+        sequence=[rows[number] for number in order],
     )
     notes = (*roof_notes(recording, roof, profile.rows), *_gaps(profile), *recording.notes)
     return replace(profile, notes=notes)
@@ -104,19 +105,20 @@ def _kernel_key(dispatch: Dispatch) -> Hashable:
     return dispatch.kernels[0], unknown, dispatch.time_s is None, dispatch.is_replayed
 
 
-def _told_apart(rows: dict[Hashable, ProfileRow]) -> Iterator[tuple[Hashable, ProfileRow]]:
-    """The rows that share a title, each with the first sizes in which they differ."""
-    alike: dict[str, dict[Hashable, Mapping[str, float]]] = defaultdict(dict)
-    for key, row in rows.items():
+def _tell_apart(rows: list[ProfileRow]) -> None:
+    """Give the rows that share a title the first sizes in which they differ."""
+    alike: dict[str, dict[int, Mapping[str, float]]] = defaultdict(dict)
+    for at, row in enumerate(rows):
         if row.work and row.work.sizes:
-            alike[row.title][key] = row.work.sizes
+            alike[row.title][at] = row.work.sizes
     for group in alike.values():
         details = dict.fromkeys(group, "")
         for name in dict.fromkeys(name for sizes in group.values() for name in sizes):
-            said = {k: f" {name}={each[name]:.7g}" for k, each in group.items() if each.get(name)}
-            longer = {key: text + said.get(key, "") for key, text in details.items()}
+            said = {at: f" {name}={each[name]:.7g}" for at, each in group.items() if each.get(name)}
+            longer = {at: text + said.get(at, "") for at, text in details.items()}
             details = longer if len({*longer.values()}) > len({*details.values()}) else details
-        yield from ((key, replace(rows[key], detail=text)) for key, text in details.items() if text)
+        for at, text in details.items():
+            rows[at] = replace(rows[at], detail=text)
 
 
 def _rank(row: ProfileRow) -> tuple[float, ...]:

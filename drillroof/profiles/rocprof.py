@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
+from math import gcd
 from statistics import median
+from sys import intern
 
 from drillroof.profiles.recording import (
     ROUNDED_NOTE,
@@ -38,27 +40,33 @@ _BYTE_COUNTER = re.compile(
 _SPREADSHEET_DIGITS = 15
 
 
+@dataclass(slots=True)
+class _Runs:
+    """One dispatch, as seen in one or more of the runs that collected its counters."""
+
+    durations_s: tuple[float, ...]
+    counters: dict[str, float]
+
+    def add(self, later: "_Runs") -> None:
+        self.durations_s += later.durations_s
+        self.counters = later.counters | self.counters
+
+
+_Named = tuple[tuple[str, str], _Runs]  # A dispatch's id and kernel, and what was seen of it.
+
+
 @dataclass
-class _Passes:
-    """One dispatch, as seen in each of the runs that collected its counters."""
-
-    kernel: str
-    runs: dict[str, dict[str, float]] = field(default_factory=dict)  # Counters, by start time.
-    durations_s: list[float] = field(default_factory=list)
-
-    @property
-    def counters(self) -> dict[str, float]:
-        return {name: value for run in reversed(self.runs.values()) for name, value in run.items()}
-
-
-@dataclass
-class _RocprofTable:
-    """One file's dispatches by process, id and kernel, and each agent's starts and ends."""
+class _RocprofFile:
+    """What one table holds."""
 
     table: CsvTable
-    dispatches: dict[tuple[str, str, str], _Passes] = field(default_factory=dict)
-    busy: dict[str, list[tuple[Decimal, Decimal]]] = field(default_factory=dict)
-    is_trace: bool = False  # It has times, and no counters that are of use.
+    is_trace: bool  # It has times, and no counters that are of use.
+    dispatches: list[_Named] = field(default_factory=list)
+    # Each agent's starts and ends, in seconds from the file's first.
+    busy: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
+    # The last timestamp, and the largest step that divides them all.
+    last_ns: int = 0
+    step_ns: int = 0
 
 
 def read_rocprof(
@@ -70,34 +78,34 @@ def read_rocprof(
     architecture = gpu.architecture or architecture
     counted = _joined(file for file in files if not file.is_trace)
     traces = [file for file in files if file.is_trace]
-    traced = [(key[1:], each) for file in traces for key, each in file.dispatches.items()]
+    traced = [each for file in traces for each in file.dispatches]
     counters = [_counted(each.counters, architecture) for _, each in counted]
     notes = _lacks([each.counters for _, each in counted], counters, architecture)
     if traced and not any(each.flops is not None or each.bytes is not None for each in counters):
         # The trace has the truer times, and these counters add nothing to it.
         counted, counters = traced, [Counters(None, None)] * len(traced)
-    times = dict(traced)
+    times = {} if counted is traced else dict(traced)
     dispatches = []
     for (key, each), counts in zip(counted, counters, strict=True):
         durations_s = each.durations_s or times.get(key, each).durations_s
         time_s = median(durations_s) if durations_s else None
-        dispatches.append(Dispatch((each.kernel,), time_s, counters=counts))
+        dispatches.append(Dispatch(key[1:], time_s, counters=counts))
     # Only a kernel trace, which has this column, lets kernels run as they would.
     is_traced = counted is traced and all(file.table.column("Kind") is not None for file in traces)
     is_traced = is_traced and all(each.time_s is not None for each in dispatches)
+    busy = (each for file in traces for each in file.busy.values())  # Two files may be two runs.
     is_compute = files[0].table.column("Agent Id") is None
     return Recording(
         source="rocprof-compute" if is_compute else "rocprofv3",
         gpu=gpu,
         dispatches=dispatches,
-        timeline=timeline_of(_busy_s(traces)) if is_traced else None,
+        timeline=timeline_of(busy) if is_traced else None,
         notes=[*_losses(files, dispatches), *notes],
     )
 
 
-def _read(table: CsvTable, on_read: OnRead) -> _RocprofTable:
+def _read(table: CsvTable, on_read: OnRead) -> _RocprofFile:
     """A long table has a row for each counter, and a wide one a column."""
-    file = _RocprofTable(table)
     name_at, value_at = table.column("Counter Name"), table.column("Counter Value")
     wide = {at: counter for at, name in enumerate(table.header) if (counter := _used(name))}
     columns = (
@@ -108,27 +116,37 @@ def _read(table: CsvTable, on_read: OnRead) -> _RocprofTable:
         table.column("Start Timestamp", "BeginNs"),
         table.column("End Timestamp", "EndNs"),
     )
-    file.is_trace = name_at is None and not wide and columns[-1] is not None
+    file = _RocprofFile(table, is_trace=name_at is None and not wide and columns[-1] is not None)
+    runs: dict[tuple[str, ...], _Runs] = {}  # A dispatch's runs differ in when they start.
+    origin_ns = None
     for position, row in enumerate(table.rows(on_read)):
         process, number, kernel, agent, start, end = (
             "" if at is None else row[at].strip() for at in columns
         )
         if not kernel:
             continue
-        key = (process, number or str(position), kernel)
-        passes = file.dispatches.get(key) or file.dispatches.setdefault(key, _Passes(kernel))
-        if start not in passes.runs:
-            passes.runs[start] = {}
-            busy = file.busy.setdefault(agent, [])
+        key = (intern(process), number or str(position), intern(kernel), start)
+        if (run := runs.get(key)) is None:
+            run, busy = runs.setdefault(key, _Runs((), {})), file.busy.setdefault(agent, [])
             if interval := _interval_ns(table, start, end):
-                passes.durations_s.append(float(interval[1] - interval[0]) / 1e9)
-                busy.append(interval)
+                start_ns, end_ns = interval
+                origin_ns = start_ns if origin_ns is None else origin_ns
+                run.durations_s = (float(end_ns - start_ns) / 1e9,)
+                busy.append((float(start_ns - origin_ns) / 1e9, float(end_ns - origin_ns) / 1e9))
+                file.last_ns = max(file.last_ns, int(end_ns))
+                file.step_ns = gcd(file.step_ns, int(start_ns), int(end_ns))
         if name_at is not None and value_at is not None:
             wide = {value_at: counter} if (counter := _used(row[name_at])) else {}
         for at, name in wide.items():
             if (value := table.number(row[at])) is not None:
                 # One run may give a counter in parts, a row for each unit that has it.
-                passes.runs[start][name] = passes.runs[start].get(name, 0) + float(value)
+                run.counters[name] = run.counters.get(name, 0) + float(value)
+    dispatches: dict[tuple[str, ...], _Runs] = {}
+    for seen, run in runs.items():
+        if (first := dispatches.setdefault(seen[:3], run)) is not run:
+            first.add(run)
+    runs.clear()
+    file.dispatches = [((number, kernel), run) for (_, number, kernel), run in dispatches.items()]
     return file
 
 
@@ -152,27 +170,18 @@ def _interval_ns(table: CsvTable, start: str, end: str) -> tuple[Decimal, Decima
     return start_ns, end_ns
 
 
-def _joined(files: Iterable[_RocprofTable]) -> list[tuple[tuple[str, str], _Passes]]:
+def _joined(files: Iterable[_RocprofFile]) -> list[_Named]:
     """Dispatches alike in id and kernel are one, unless they repeat counters, as two ranks do."""
     joined = []
-    latest: dict[tuple[str, str], list[_Passes]] = defaultdict(list)
-    for file in files:
-        for (_, number, kernel), passes in file.dispatches.items():
-            alike = latest[number, kernel]
-            new = passes.counters.keys()
-            if same := next((each for each in alike if not new <= each.counters.keys()), None):
-                same.runs[f"{len(same.runs)} joined"] = passes.counters
-                same.durations_s += passes.durations_s
-            elif new or not alike:
-                alike.append(passes)
-                joined.append(((number, kernel), passes))
+    earlier: dict[tuple[str, str], list[_Runs]] = defaultdict(list)
+    for key, runs in (each for file in files for each in file.dispatches):
+        alike, new = earlier[key], runs.counters.keys()
+        if same := next((each for each in alike if not new <= each.counters.keys()), None):
+            same.add(runs)
+        elif new or not alike:
+            alike.append(runs)
+            joined.append((key, runs))
     return joined
-
-
-def _busy_s(files: list[_RocprofTable]) -> Iterator[list[tuple[float, float]]]:
-    """Each agent's starts and ends in each file, since two files may be two runs."""
-    for each in (intervals for file in files for intervals in file.busy.values()):
-        yield [(float(a - each[0][0]) / 1e9, float(b - each[0][0]) / 1e9) for a, b in each]
 
 
 def _counted(values: Mapping[str, float], architecture: str) -> Counters:
@@ -244,15 +253,14 @@ def _lacks(values: list[dict[str, float]], counted: list[Counters], architecture
     return notes
 
 
-def _losses(files: list[_RocprofTable], dispatches: list[Dispatch]) -> list[str]:
+def _losses(files: list[_RocprofFile], dispatches: list[Dispatch]) -> list[str]:
     """What a spreadsheet lost."""
     is_rounded = any(file.table.is_rounded for file in files)
     if any(each.time_s is None for each in dispatches):
         cause = "were rounded, as a spreadsheet saves them" if is_rounded else "are missing"
         return [f"Durations are lost: the timestamps {cause}. Use the profiler's own files."]
-    stamps = [at for file in files for each in file.busy.values() for pair in each for at in pair]
-    step_ns = 10 ** max(0, max(stamps, default=Decimal()).adjusted() + 1 - _SPREADSHEET_DIGITS)
-    if step_ns > 1 and all(int(each) % step_ns == 0 for each in stamps):
+    step_ns = 10 ** max(0, len(str(max(file.last_ns for file in files))) - _SPREADSHEET_DIGITS)
+    if step_ns > 1 and all(file.step_ns % step_ns == 0 for file in files):
         return [f"Timestamps have 15 digits, as a spreadsheet keeps, so are good to {step_ns} ns."]
     return [ROUNDED_NOTE] * is_rounded
 
@@ -268,6 +276,6 @@ def _gpu(system: CsvTable | None, agents: set[str]) -> RecordedGpu:
             name = system.cell(row, "Product Name", "gpu_model")
             architecture = system.cell(row, "gpu_arch", "gpu_soc", "Name")
             units = system.number(system.cell(row, "cu_per_gpu", "numCU", "Cu Count"))
-            stepping = re.compile(r"_A\d$")
-            found.add(RecordedGpu(stepping.sub("", name), architecture, int(units or 0) or None))
+            model = re.sub(r"_A\d$", "", name)  # Without its stepping.
+            found.add(RecordedGpu(model, architecture, int(units or 0) or None))
     return found.pop() if len(found) == 1 else RecordedGpu()
