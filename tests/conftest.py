@@ -1,8 +1,10 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
+from drillroof.bench.child import Child
 from drillroof.cli.main import cli
 
 
@@ -23,6 +25,14 @@ def run():
         return CliRunner().invoke(cli, words, input=input, catch_exceptions=False)
 
     return invoke
+
+
+@pytest.fixture(scope="module")
+def one_child():
+    """A module's commands share one real child process, since starting it takes most of a run."""
+    with Child() as child, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Child, "call", staticmethod(partial(Child.call, child)))
+        yield
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ from drillroof.roofs.store import pin
 from drillroof.study.study import open_study
 from drillroof.waves.build import compiler
 
+pytestmark = pytest.mark.usefixtures("one_child")
+
 NAIVE = """#include <cuda_runtime.h>
 __global__ void transpose(const float* in, float* out, int n) {
     int col = blockIdx.x * 32 + threadIdx.x, row = blockIdx.y * 8 + threadIdx.y;
@@ -64,6 +66,30 @@ def test_a_fault_gives_status_1_and_still_the_document(run, source):
     assert "writes out[4095], but out has 4,095 elements" in found["faults"][0]["message"]
 
 
+def test_the_default_card_is_the_chosen_vendors(run, source):
+    open_study().choose(vendor="nvidia")
+    assert json.loads(run("inspect", source, *LAUNCH, "--json").stdout)["gpu"] == "H100 SXM"
+
+
+def test_a_rung_is_counted_and_checked(run):
+    sizes = ("--size", "rows=64", "--size", "cols=128")
+    found = json.loads(run("inspect", "transpose/padded", *sizes, "--json").stdout)
+    assert (found["correct"], found["sizes"]) == (True, {"rows": 64, "cols": 128})
+    assert found["global"]["store"]["bytes_moved"] == 4 * 64 * 128
+    assert run("inspect", "transpose/padded", "--grid", "4").exit_code == 2
+    assert "transpose/padded" in run("inspect", "transpose/paded").stderr
+
+
+def test_a_manifests_wrong_result_gives_status_1(run, tmp_path):
+    run("new", "kernel", "saxpy", tmp_path / "mine")
+    (source,) = (tmp_path / "mine").glob("*.cl")
+    source.write_text(source.read_text().replace("alpha *", "2 * alpha *"))
+    result = run("inspect", tmp_path / "mine", "--size", "n=4096", "--json")
+    found = json.loads(result.stdout)
+    assert (result.exit_code, found["correct"], found["faults"]) == (1, False, [])
+    assert "y[" in found["failure"]["message"]
+
+
 @pytest.mark.parametrize(
     ("arguments", "says"),
     [
@@ -84,35 +110,11 @@ def test_a_wrong_launch_is_a_usage_error(run, source, arguments, says):
     assert (result.exit_code, says in result.stderr) == (2, True), result.stderr
 
 
-def test_the_default_card_is_the_chosen_vendors(run, source):
-    open_study().choose(vendor="nvidia")
-    assert json.loads(run("inspect", source, *LAUNCH, "--json").stdout)["gpu"] == "H100 SXM"
-
-
 def test_a_compile_error_has_its_line(run, source):
     source.write_text(NAIVE.replace("row * n", "rwo * n"))
     result = run("inspect", source, *LAUNCH, "--json")
     assert (result.exit_code, result.stdout) == (1, "")
     assert "my kernel.cu:4: use of undeclared identifier 'rwo'" in result.stderr
-
-
-def test_a_rung_is_counted_and_checked(run):
-    sizes = ("--size", "rows=64", "--size", "cols=128")
-    found = json.loads(run("inspect", "transpose/padded", *sizes, "--json").stdout)
-    assert (found["correct"], found["sizes"]) == (True, {"rows": 64, "cols": 128})
-    assert found["global"]["store"]["bytes_moved"] == 4 * 64 * 128
-    assert run("inspect", "transpose/padded", "--grid", "4").exit_code == 2
-    assert "transpose/padded" in run("inspect", "transpose/paded").stderr
-
-
-def test_a_manifests_wrong_result_gives_status_1(run, tmp_path):
-    run("new", "kernel", "saxpy", tmp_path / "mine")
-    (source,) = (tmp_path / "mine").glob("*.cl")
-    source.write_text(source.read_text().replace("alpha *", "2 * alpha *"))
-    result = run("inspect", tmp_path / "mine", "--size", "n=4096", "--json")
-    found = json.loads(result.stdout)
-    assert (result.exit_code, found["correct"], found["faults"]) == (1, False, [])
-    assert "y[" in found["failure"]["message"]
 
 
 def test_without_the_extra_it_says_how_to_get_it(run, source, monkeypatch):

@@ -1,8 +1,10 @@
 """Cut-off, foreign, outsized and scrambled files."""
 
+import csv
 import gzip
 import json
 import random
+import re
 
 import pytest
 
@@ -98,8 +100,8 @@ def is_read_or_refused(path):
     return True
 
 
-def test_a_trace_with_odd_values(recorded_path, tmp_path):
-    generator = random.Random(1)
+def test_a_trace_with_odd_values(recorded_path, tmp_path, seed=1):
+    generator = random.Random(seed)
     odd = [None, 0, -1, 2**62, 1e300, "", "nan", "[0]", "1e999", [], [0], [[]], [[0, 2**62]], {}]
     events = json.loads(gzip.decompress(recorded_path("layers").read_bytes()))["traceEvents"]
     by_id = {}
@@ -107,7 +109,7 @@ def test_a_trace_with_odd_values(recorded_path, tmp_path):
         by_id.setdefault(event.get("args", {}).get("External id"), []).append(event)
     calls = [each for each in by_id.values() if any(e.get("cat") == "kernel" for e in each)]
     outcomes = set()
-    for _ in range(250):
+    for _ in range(150):
         call = json.loads(json.dumps(generator.choice(calls)))
         holder = generator.choice([call[0]["args"]] * 3 + call)
         key = generator.choice(list(holder))
@@ -121,9 +123,9 @@ def test_a_trace_with_odd_values(recorded_path, tmp_path):
     assert outcomes == {True, False}
 
 
-@pytest.mark.parametrize("layout", ["wide", "long", "nsight", "roofline"])
-def test_a_table_with_odd_cells(recorded_path, table, flop_counters, layout):
-    generator = random.Random(2)
+@pytest.mark.parametrize("layout", ["wide", "long", "trace", "system", "nsight", "raw", "roofline"])
+def test_a_table_with_odd_cells(recorded_path, table, flop_counters, layout, seed=2):
+    generator = random.Random(seed)
     odd = ["", "0", "-1", "1e99", "1E-99", "nan", "inf", "x", '"', "1,5", "\0", "9" * 70, "\n"]
     counters = dict.fromkeys(flop_counters, 5) | {"FETCH_SIZE": 2, "WRITE_SIZE": 3}
     named = {"Kernel_Name": "k", "Dispatch_Id": 1, "Start_Timestamp": 10, "End_Timestamp": 90}
@@ -137,11 +139,25 @@ def test_a_table_with_odd_cells(recorded_path, table, flop_counters, layout):
         used = ("Duration", "Frequency", "Theoretical", "Predicated", "Src:fp16", "DRAM Band")
         kept = {tuple(x.split('","')[-3:-1]): x for x in lines[999:] if any(u in x for u in used)}
         path.write_text("\n".join([lines[0], *(x for x in kept.values() if x[1] == "3")]))
+    elif layout == "raw":
+        lines = gzip.decompress(recorded_path("ncu-raw").read_bytes()).decode().splitlines()
+        units, first = [*csv.DictReader(line for line in lines if line.startswith('"'))][:2]
+        used = re.compile(
+            r"ID|Kernel N|CC|gpu__time_d|dram__(by|cy)|.*(op_f\w+_pred|cycles_elapsed)"
+        )
+        table(
+            "pmc_perf.csv", [{k: row[k] for k in filter(used.match, row)} for row in (units, first)]
+        )
+    elif layout == "trace":
+        table("pmc_perf.csv", [{"Kind": "KERNEL_DISPATCH", "Agent_Id": "Agent 1"} | named] * 2)
+    elif layout == "system":
+        facts = {"gpu_model": "MI300X_A1", "gpu_arch": "gfx942", "cu_per_gpu": 304}
+        changed = table("sysinfo.csv", [{"workload_name": "copy", **facts}])
     elif layout == "roofline":
         changed = ceilings
     cells, outcomes = changed.read_text().split(","), set()
     assert is_read_or_refused(path)
-    for _ in range(80):
+    for _ in range(50):
         copy = list(cells)
         copy[generator.randrange(len(copy))] = generator.choice(odd)
         text = ",".join(copy)

@@ -287,6 +287,6 @@ KERNEL(honest_global_memory_in_a_block) {
 }
 KERNEL(honest_long_loop) {
     int sum = 0;
-    for (int k = 0; k < 3000 + blockIdx.x; k++) sum += k;
+    for (int k = 0; k < 700 + blockIdx.x; k++) sum += k;
     if (I < n) counts[I] = sum;
 }

@@ -4,7 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from drillroof.waves.lanes import batch
+from drillroof.errors import UsageError
+from drillroof.waves.lanes import batch, regions
 from drillroof.waves.lanes.engine import Seeded
 from drillroof.waves.results import LaneId
 from tests.waves.running import line_of, program
@@ -30,8 +31,8 @@ def run(name, architecture="sm_90", **options):
 
 @pytest.fixture(autouse=True)
 def short_limits(monkeypatch):
-    monkeypatch.setattr(batch, "MOST_TRIPS", 4000)
-    monkeypatch.setattr(batch, "MOST_OUTER_TRIPS", 500)
+    monkeypatch.setattr(batch, "MOST_TRIPS", 1000)
+    monkeypatch.setattr(batch, "MOST_OUTER_TRIPS", 300)
 
 
 @pytest.mark.parametrize(("architecture", "batch_slots"), [("sm_90", 128), ("gfx942", 16384)])
@@ -122,3 +123,20 @@ def test_a_lock_admits_every_lane_once():
     y = np.zeros(1, "f4")
     program(SOURCE).kernel("honest_lock").launch([4], [128], [None, y, None, 0])
     assert y[0] == 8
+
+
+def test_blocks_held_back_while_one_scouts_a_long_loop_still_finish_it(monkeypatch):
+    monkeypatch.setattr(batch, "_TRIPS_BEFORE_SCOUT", 8)
+    source = "__global__ void k(int* y) { int* own = y + blockIdx.x * 1024 + threadIdx.x;"
+    source += "while (*own < 20 + blockIdx.x) ++*own; }"
+    y = np.zeros((3, 1024), "i4")
+    assert not program(source).kernel().launch([3], [1024], [y], count=False).faults
+    assert (y.T == [20, 21, 22]).all()
+
+
+def test_a_seeded_buffer_of_bytes_has_a_quarter_of_the_limit(monkeypatch):
+    monkeypatch.setattr(regions, "_MOST_WRITTEN_WORDS", 2**20)
+    kernel = program("__global__ void k(char* y) { y[(blockIdx.x * 64 + threadIdx.x) * 128] = 1; }")
+    assert not kernel.kernel().launch([128], [64], [Seeded()], count=False).faults
+    with pytest.raises(UsageError, match="more of y than the limit of 1 MiB"):
+        kernel.kernel().launch([129], [64], [Seeded()], count=False)
