@@ -50,7 +50,6 @@ class Occupancy:
     """How many waves a SIMD holds at once, and what stops it holding more."""
 
     waves_per_simd: float  # the mean over a unit's SIMDs, since blocks come whole
-    blocks_per_unit: int
     share: float  # of the most waves that the card can hold
     limited_by: Limiter
 
@@ -126,13 +125,6 @@ def phase_passes(
     return passes
 
 
-def bank_passes(
-    rules: CardRules, addresses: Addresses, width_bytes: int = 4, store: bool = False
-) -> int:
-    """The turns that a request takes at the banks. With no conflict, it is one for each phase."""
-    return sum(phase_passes(rules, addresses, width_bytes, store))
-
-
 def occupancy(
     rules: CardRules,
     registers: int,
@@ -159,7 +151,7 @@ def occupancy(
         limits["shared memory"] = rules.shared_bytes_per_unit // taken_bytes if fits else 0
     limiter = min(limits, key=limits.__getitem__)
     waves = limits[limiter] * block_waves
-    return Occupancy(waves / rules.simds_per_unit, limits[limiter], waves / slots, limiter)
+    return Occupancy(waves / rules.simds_per_unit, waves / slots, limiter)
 
 
 def _units(addresses: Addresses, width_bytes: int, unit_bytes: int) -> set[int]:

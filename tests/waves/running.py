@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from drillroof.waves.lanes.engine import LaneProgram
-from drillroof.waves.rules import rules_for
+from drillroof.waves.rules import phase_passes, rules_for
 
 
 @cache
@@ -16,3 +16,7 @@ def line_of(source, mark):
     """The number of the one line that holds this text."""
     (number,) = (n for n, line in enumerate(source.split("\n"), 1) if mark in line)
     return number
+
+
+def bank_passes(*request):
+    return sum(phase_passes(*request))

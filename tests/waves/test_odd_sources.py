@@ -38,6 +38,8 @@ __device__ float table[1 << 22] = {0, 2, 4, 6};
 __global__ void long_table(float* y) { y[T] = table[T]; }
 __global__ void zeroed(float* y) { float own[2000] = {}; own[T] += 2 * T; y[T] = own[T]; }
 __global__ void bits_in_memory(const Bits* b, float* y) { y[T] = b[T].high; }
+__global__ void bytes_product(float* y) { y[T] = __dp4a(0xff00u, T << 8, 0u) / 127.5f; }
+__global__ void mean(float* y) { y[T] = __hadd((int)T, 3 * (int)T + 1); }
 __global__ void through_null() { *(volatile char*)64 = 1; }
 int main() { undeclared(); }
 """
@@ -68,7 +70,9 @@ def test_it_is_refused(name, says):
         run(name)
 
 
-@pytest.mark.parametrize("name", ["own_step", "größe", "long_table", "zeroed"])
+@pytest.mark.parametrize(
+    "name", ["own_step", "größe", "long_table", "zeroed", "bytes_product", "mean"]
+)
 def test_it_runs_and_its_lines_are_the_files_own(name):
     y = np.ones(4, "f4")
     found = program(SOURCE).kernel(name).launch([1], [4], [y])

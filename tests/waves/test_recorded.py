@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from drillroof.waves.rules import bank_passes, rules_for
+from drillroof.waves.rules import rules_for
 from scripts.record_counters import KERNELS, launches
-from tests.waves.running import program
+from tests.waves.running import bank_passes, program
 
 COUNTERS = json.loads(KERNELS.with_name("counters.json").read_text())
 BANKS = json.loads(KERNELS.with_name("banks.json").read_text())

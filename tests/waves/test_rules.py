@@ -9,14 +9,13 @@ from drillroof.waves.cards import card_of
 from drillroof.waves.lanes.engine import Seeded
 from drillroof.waves.rules import (
     all_rules,
-    bank_passes,
     bank_phases,
     blocks_touched,
     bytes_used,
     occupancy,
     rules_for,
 )
-from tests.waves.running import program
+from tests.waves.running import bank_passes, program
 
 
 def test_every_real_card_has_rules():

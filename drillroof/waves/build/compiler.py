@@ -143,8 +143,8 @@ class Compiler:
             raise SourceError(self.source.file, [(None, log.strip()[:500])])
         return output
 
-    def unadapted(self) -> str:
-        """The IR as the card's own compiler would leave it, or nothing if that fails."""
+    def native(self) -> str:
+        """The IR with no allowance made for the engine, or nothing if that fails."""
         return run_clang((*self._flags, "-O3"), self._text)[0]
 
 

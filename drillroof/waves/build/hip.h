@@ -293,8 +293,11 @@ __IS(uint, __umul24, (uint x, uint y), (x & 0xffffff) * (y & 0xffffff)) __IS(uin
 __IS(int, __mulhi, (int x, int y), (int64_t)x * y >> 32) __IS(uint, __umulhi, (uint x, uint y), (uint64_t)x * y >> 32)
 #define __BYTES(op) (op(0) + op(8) + op(16) + op(24))
 #define __SIGNED_PRODUCT(at) (int8_t)(x >> at) * (int8_t)(y >> at)
+#define __PRODUCT(at) (x >> at & 255) * (y >> at & 255)
 #define __PICKED(at) ((uint)(((uint64_t)y << 32 | x) >> 8 * (s >> at / 2 & 7) & 255) << at)
 __IS(int, __dp4a, (int x, int y, int sum), sum + __BYTES(__SIGNED_PRODUCT))
+__IS(uint, __dp4a, (uint x, uint y, uint sum), sum + __BYTES(__PRODUCT))
+__IS(int, __hadd, (int x, int y), (int64_t)x + y >> 1)  // of integers, it is their mean
 __IS(uint, __byte_perm, (uint x, uint y, uint s), __BYTES(__PICKED))
 #define __BITS(name, R, T) __IS(R, name, (T x), __builtin_bit_cast(R, x))
 __BITS(__float_as_int, int, float) __BITS(__float_as_uint, uint, float) __BITS(__int_as_float, float, int)

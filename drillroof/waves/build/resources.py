@@ -23,7 +23,7 @@ class MachineCode(NamedTuple):
 
 
 def build_machine_code(compiler: Compiler) -> MachineCode:
-    ir = compiler.unadapted()
+    ir = compiler.native()
     functions = re.findall(r"^define [^@]*@([^(]+)(.*?)^}", ir, re.MULTILINE | re.DOTALL)
     flags = ["-x", "ir", "-target", "amdgcn-amd-amdhsa", f"-mcpu={compiler.rules.architecture}"]
     flags += ["-nogpulib", "-O3", "-Xclang", "-disable-llvm-passes"]

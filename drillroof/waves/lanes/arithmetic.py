@@ -21,6 +21,7 @@ Operation = Callable[..., Value]
 
 _FLOATS = {"half", "bfloat", "float", "double"}
 _SIGNED_TYPES = {size: np.dtype(f"i{size}") for size in (1, 2, 4, 8)}
+# Integer operations that need no sign, and then those that do.
 _WRAPPING: dict[str, Operation] = {
     "add": np.add,
     "sub": np.subtract,
@@ -109,6 +110,7 @@ _COUNTED: dict[str, Operation] = {
     "normalize": lambda a: a / np.sqrt(_dot(a, a)),
 }
 _FLOPS = {"fma": 2, "fmuladd": 2, "dot": 2, "length": 2, "mix": 3, "distance": 3, "normalize": 3}
+# These count as no FLOP.
 _FREE: dict[str, Operation] = {
     **{name: getattr(np, name) for name in ("floor", "ceil", "trunc", "fabs", "copysign", "sign")},
     **dict.fromkeys(("rint", "nearbyint", "roundeven"), np.rint),

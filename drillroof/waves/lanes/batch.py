@@ -25,9 +25,10 @@ _BATCH_BYTES = 2**24  # of shared and private memory
 MOST_TRIPS = 65_536
 MOST_OUTER_TRIPS = 4_096
 _TRIPS_BEFORE_LOOKING_AHEAD = 256
+# In a long loop, one block goes ahead as a scout, since few lanes reach the limit sooner.
 _TRIPS_BEFORE_SCOUT = 1_024
 _MOST_UNSCOUTED_LANES = 1_024
-_TRIPS_BEFORE_YIELD = 8
+_TRIPS_BEFORE_YIELD = 8  # of a loop that waits for other lanes, which must get a turn
 
 
 class EndlessLoopError(Exception):
@@ -112,7 +113,7 @@ class _Batch:
         self._waiting: dict[int, list[Array]] = defaultdict(list, {0: [everyone.slots]})
         self._polling: dict[int, list[Array]] = defaultdict(list)
         self._at_barriers: dict[int, list[Array]] = defaultdict(list)
-        # Other blocks, kept back while one alone finds out whether a long loop ends.
+        # The loop that a scout is in, the lanes kept back, and the trips at which they resume.
         self._held: tuple[Loop, Array, int, int] | None = None
         self._all_trips = self._lone_trips = 0
         self._long_loop = range(0)  # the positions of one that has passed `MOST_OUTER_TRIPS`

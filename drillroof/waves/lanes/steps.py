@@ -119,6 +119,7 @@ def _fail(routine: Routine, line: int, group: LaneGroup) -> None:
 
 
 def _place(of_block: bool, axis: int, group: LaneGroup) -> Array:
+    """`blockIdx` or `threadIdx` along one axis."""
     grid = group.grid
     sizes = grid.blocks if of_block else grid.threads
     if sizes[axis] == 1:
