@@ -1,4 +1,3 @@
-from functools import partial
 from pathlib import Path
 
 import pytest
@@ -27,12 +26,29 @@ def run():
     return invoke
 
 
-@pytest.fixture(scope="module")
-def one_child():
-    """A module's commands share one real child process, since starting it takes most of a run."""
-    with Child() as child, pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Child, "call", staticmethod(partial(Child.call, child)))
-        yield
+@pytest.fixture(scope="session")
+def child():
+    with Child() as process:
+        yield process
+
+
+@pytest.fixture
+def one_child(child, monkeypatch):
+    """Commands borrow the session's child process, since starting one takes most of a run.
+
+    It keeps the environment that it started in, so a test that changes that needs its own.
+    """
+
+    def borrow(borrower):
+        borrower._worker, child._worker = child._worker, None
+        return borrower
+
+    def give_back(borrower, *_):
+        child.stop()
+        child._worker, borrower._worker = borrower._worker, None
+
+    monkeypatch.setattr(Child, "__enter__", borrow)
+    monkeypatch.setattr(Child, "__exit__", give_back)
 
 
 @pytest.fixture

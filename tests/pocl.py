@@ -4,16 +4,13 @@ import math
 import os
 import shutil
 import tempfile
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
-from drillroof.bench import measure, workbench
-from drillroof.bench.child import Child, ignore_progress
+from drillroof.bench import workbench
 from drillroof.bench.devices import pick_device
 from drillroof.bench.gate import causes, checks, runner
-from drillroof.cli import placing
 
 
 def pytest_configure(config):
@@ -26,30 +23,10 @@ def pytest_configure(config):
 
 
 @pytest.fixture(scope="session")
-def child():
-    with Child() as process:
-        yield process
-
-
-@pytest.fixture(scope="session")
 def cpu(child):
     device = pick_device(child, "0")
     assert device.kind == "cpu"
     return device
-
-
-@pytest.fixture
-def one_child(child, monkeypatch):
-    """Commands use the session's child, which has its driver loaded and its kernels built."""
-
-    @contextmanager
-    def lent(cancel=None, on_progress=ignore_progress):
-        with monkeypatch.context() as patched:
-            patched.setattr(child, "on_progress", on_progress)
-            yield child
-
-    for module in (measure, placing, workbench):
-        monkeypatch.setattr(module, "Child", lent)
 
 
 @pytest.fixture(autouse=True)

@@ -27,7 +27,7 @@ _MOST_ENTRIES = 200
 
 
 class LadderRun:
-    """One run of a ladder. Rungs with the same pins share the size that the first one sets."""
+    """One run of a ladder. Rungs that fix the same sizes are peers, and share the first one's."""
 
     def __init__(
         self,

@@ -89,7 +89,7 @@ class Workbench:
     def place(
         self, manifest: Manifest, pins: Sizes, ladder: Ladder | None, *, explain: bool = True
     ) -> Placed | KernelResult:
-        """Place a user's kernel, or say why not. A wrong one is told so before any measuring.
+        """Place a user's kernel, or say why not. It is checked before the device is measured.
 
         Beside a ladder it grows no larger than the ladder's size, and the rungs take its size.
         """
@@ -190,7 +190,7 @@ def run_lab(
     on_progress: OnProgress = ignore_progress,
     cancel: threading.Event | None = None,
 ) -> Lab:
-    """Run and place every rung. The recording stands in for a device that was not asked for."""
+    """Run and place every rung. If no device works and none was named, give the recording."""
     recorded = recorded_run(ladder)
     if device == RECORDED and recorded:
         if sizes:

@@ -61,11 +61,13 @@ class PlannedLaunch:
 
 @dataclass(frozen=True, slots=True)
 class BuildOrder:
-    """What a backend compiles: a source with its headers pasted in, and the kernels wanted."""
+    """What a backend compiles: a source, and the kernels that are wanted from it."""
 
     path: Path
-    code: str
+    source: str
+    code: str  # the source with its headers pasted in
     kernels: tuple[str, ...]
+    folders: tuple[Path, ...] = ()  # where those headers were looked for
     is_opencl: bool = False
     options: tuple[str, ...] = ()
     shared_bytes: int = 0  # for the HIP backend, which cannot leave that size to a launch
@@ -173,7 +175,7 @@ class Kernel:
             if needed > limit:
                 return (
                     f"{what} would take {format_quantity(needed, 'B')}, "
-                    f"and the limit is {format_quantity(limit, 'B')}."
+                    f"and must be under {format_quantity(limit, 'B')}."
                 )
         if self.backend == "cuda":
             blocks = max(max(grid.groups[1:], default=0) for grid in self.grids(sizes))
@@ -217,8 +219,10 @@ class Kernel:
             problem_file=self.problem.file,
             build=BuildOrder(
                 manifest.source_path,
+                manifest.source,
                 manifest.code,
                 tuple(dict.fromkeys(each.kernel for each in launches)),
+                manifest.folders,
                 manifest.is_opencl,
                 manifest.options,
                 shared_bytes if self.backend == "hip" else 0,

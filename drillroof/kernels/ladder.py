@@ -60,7 +60,7 @@ class Rung:
         return self.manifest.source
 
     @property
-    def header(self) -> str:
+    def comment(self) -> str:
         """The comment that opens its source, without the slashes."""
         lines = itertools.takewhile(lambda line: line.startswith("//"), self.source.splitlines())
         return "\n".join(line[2:].removeprefix(" ") for line in lines)
@@ -68,7 +68,7 @@ class Rung:
     @property
     def body(self) -> str:
         """Its source after that comment."""
-        return "\n".join(self.source.split("\n")[len(self.header.splitlines()) :])
+        return "\n".join(self.source.split("\n")[len(self.comment.splitlines()) :])
 
     @property
     def diff(self) -> str:
@@ -153,7 +153,7 @@ def _paths() -> dict[str, Path]:
 
 
 def _files(rung: Rung) -> list[tuple[str, list[str]]]:
-    """What a diff compares. Headers and the `source` key always differ, and say nothing."""
+    """What a diff compares. Opening comments and the `source` key always differ, so not those."""
     manifest = rung.manifest
     keys = [line for line in read_text(manifest.path).splitlines() if line[:8] != "source ="]
     return [(manifest.source_path.name, rung.body.splitlines()), (manifest.path.name, keys)]

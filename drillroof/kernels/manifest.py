@@ -72,6 +72,7 @@ class Manifest:
     table: ManifestTable
     source_path: Path
     source: str
+    folders: tuple[Path, ...]  # where headers are looked for, after the source's own
     code: str
     problem_file: ProblemFile
     shipped: bool  # It is a ladder's rung, whose results and counts the tests hold.
@@ -105,9 +106,8 @@ def read_table(path: Path, newest_format: int, shape: type[_Keys]) -> _Keys:
     except msgspec.ValidationError as error:
         fault = str(error).replace("`$.", "`").replace("Object", "The table")
         keys = ", ".join(each.encode_name for each in msgspec.structs.fields(shape))
-        raise DrillroofError(
-            f"{path}: {fault}. Mend that key; the top level takes {keys}."
-        ) from None
+        fix = "Mend that key." if " - at `" in fault else f"The top level takes {keys}."
+        raise DrillroofError(f"{path}: {fault}. {fix}") from None
 
 
 def manifest_at(path: Path) -> Path:
@@ -124,14 +124,15 @@ def load_manifest(path: Path, rung_name: str = "") -> Manifest:
         )
     table = read_table(path, FORMAT, ManifestTable)
     source_path, problem_path = _named_files(path, table)
-    source = read_text(source_path)
+    source, folders = read_text(source_path), _include_folders(path, table)
     return Manifest(
         name=rung_name or " ".join(table.name.split()) or source_path.stem,
         path=path,
         table=table,
         source_path=source_path,
         source=source,
-        code=with_headers(source_path, _include_folders(path, table), source)[0],
+        folders=folders,
+        code=with_headers(source_path, folders, source)[0],
         problem_file=ProblemFile(problem_path, read_text(problem_path)),
         shipped=bool(rung_name),
     )
@@ -147,11 +148,11 @@ def files_of(path: Path) -> tuple[Path, ...]:
     return tuple(files)
 
 
-def _include_folders(path: Path, table: ManifestTable) -> list[Path]:
+def _include_folders(path: Path, table: ManifestTable) -> tuple[Path, ...]:
     """Each `-I`: from the manifest's folder, then from the current one. A toolkit's is left out."""
     named = [Path(each.strip().strip('"')) for each in _INCLUDE.findall("\n".join(table.options))]
     folders = [*(path.parent / each for each in named), *named]
-    return [each for each in folders if not _is_toolkit(each)]
+    return tuple(each for each in folders if not _is_toolkit(each))
 
 
 def _is_toolkit(folder: Path) -> bool:

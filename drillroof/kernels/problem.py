@@ -61,7 +61,7 @@ class FileFormula:
 
 @dataclass(frozen=True, slots=True)
 class ProblemFile:
-    """A problem module's text, read once so that an edit cannot split a run."""
+    """A problem module's text, read once, so that a save during a run changes nothing."""
 
     path: Path
     text: str
@@ -143,7 +143,7 @@ class Problem:
         return max(sum(self.buffer_bytes(period).values()), ELEMENT_BYTES * elements)
 
     def usual_values(self, sizes: Sizes) -> str:
-        """Integers for a long sum: no tolerance both allows its rounding and sees a lost term."""
+        """Random values, or integers for a long sum, whose rounding could hide a lost term."""
         is_long = self.sums_over and sizes[self.sums_over] > _LONGEST_ROUNDED_SUM
         return INTEGERS if is_long else RANDOM
 

@@ -1,4 +1,4 @@
-"""A ladder: its rungs' source, and their results, which claim only what was measured."""
+"""A ladder's reports: its rungs' sources, their times and counts, and what each change gained."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -150,22 +150,22 @@ def rung_in_focus(rung: Rung, run: "ScoredRun | None") -> list[Part]:
     figures = " · ".join(f"{name} {figure}" for name, figure in named if figure not in ("-", "0"))
     if figures and result.counted:
         parts += prose(f"{figures}, by the rules of {result.counted.gpu}", "muted")
-    return [*parts, GAP, *rung_header(rung)]
+    return [*parts, GAP, *rung_comment(rung)]
 
 
-def rung_header(rung: Rung, indent: int = 0) -> list[Part]:
+def rung_comment(rung: Rung, indent: int = 0) -> list[Part]:
     """A rung's opening comment, with a paragraph for each of its labels, such as `Bytes:`."""
-    return prose(re.sub(r"\n(?![A-Z][\w ]{1,12}:) *", " ", rung.header), indent=indent)
+    return prose(re.sub(r"\n(?![A-Z][\w ]{1,12}:) *", " ", rung.comment), indent=indent)
 
 
 def rung_code(rung: Rung) -> Code:
     """Its source after the opening comment."""
-    return Code(rung.body, "c", first_line=len(rung.header.splitlines()) + 1)
+    return Code(rung.body, "c", first_line=len(rung.comment.splitlines()) + 1)
 
 
 def rung_source(rung: Rung) -> list[Part]:
     """Its opening comment as prose, then its code."""
-    return [*rung_header(rung), GAP, rung_code(rung)]
+    return [*rung_comment(rung), GAP, rung_code(rung)]
 
 
 def rung_diff(rung: Rung) -> list[Part]:
@@ -174,7 +174,7 @@ def rung_diff(rung: Rung) -> list[Part]:
 
 
 def ladder_table(ladder: Ladder, results: Sequence[KernelResult]) -> list[tuple[str, ...]]:
-    """A heading, then a row a result. One that is not a rung, such as a user's, is welcome."""
+    """A heading, then a row a result. A result need not be a rung's: it may be a user's."""
     rungs = {rung.name: rung for rung in ladder.rungs}
     rows: list[tuple[str, ...]] = [_HEADING]
     for result in results:
@@ -201,7 +201,8 @@ def ladder_table(ladder: Ladder, results: Sequence[KernelResult]) -> list[tuple[
 
 def ladder_remarks(ladder: Ladder, results: Sequence[KernelResult]) -> list[str]:
     """The sizes, what each rung's change did on this device, and any failures and notes."""
-    remarks = [f"{names}: {sizes}." for sizes, names in _grouped(_sizes(results), results)]
+    sizes = [(describe_sizes(each.placement.sizes), each) for each in results if each.placement]
+    remarks = [f"{names}: {said}." for said, names in _grouped(sizes, results)]
     by_name = {result.name: result for result in results}
     for rung in (each for each in ladder.rungs if each.name in by_name):
         result = by_name[rung.name]
@@ -249,10 +250,6 @@ def _change(rung: Rung, results: Sequence[KernelResult]) -> Change | None:
     if before and after and before.sizes == after.sizes:
         return Change.between(before, after)
     return None
-
-
-def _sizes(results: Sequence[KernelResult]) -> list[tuple[str, KernelResult]]:
-    return [(describe_sizes(each.placement.sizes), each) for each in results if each.placement]
 
 
 def _grouped(

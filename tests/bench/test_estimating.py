@@ -60,6 +60,13 @@ def test_an_estimate_is_what_the_engine_counts_at_that_size(child):
     assert summary.used_share == pytest.approx(whole.used_share)
 
 
+def test_the_worst_line_is_numbered_as_in_the_source(child):
+    rung = RUNGS["transpose/naive"]
+    summary = estimate(child, rung.manifest, flagship(), {"rows": 64, "cols": 64}).summary
+    assert "y[" in rung.source.splitlines()[summary.line - 1]
+    assert summary.line == shipped(rung.name).summary.line
+
+
 def test_ragged_rows_are_counted_as_ragged(child):
     sizes = {"rows": 2048, "cols": 67}
     assert shipped("transpose/padded").at(sizes) is None

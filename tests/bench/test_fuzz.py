@@ -139,7 +139,7 @@ def test_headers(seed, tmp_path):
 
 def test_cpp_sources_and_their_compilers_logs(seed):
     rng, built = random.Random(seed), 0
-    source = load_manifest(AS_WRITTEN / "kernel.toml").code
+    source = load_manifest(AS_WRITTEN / "kernel.toml").source
 
     def build(text):
         line = rng.randrange(60)
@@ -153,7 +153,7 @@ def test_cpp_sources_and_their_compilers_logs(seed):
     for _ in range(100):
         code = damaged(rng, source, [*"{}()<>[];,\"'#\\", "/*", "//", "\n#line 1 x\n"])
         with suppress(DrillroofError):
-            order = BuildOrder(Path("transpose.cu"), code, ("transpose<1>",))
+            order = BuildOrder(AS_WRITTEN / "transpose.cu", code, code, ("transpose<1>",))
             built += "transpose<1>" in build_device_code(order, "", build)[1]
     assert built
 

@@ -341,7 +341,7 @@ def test_lab_lists_and_shows_ladders_with_no_device(run):
     assert len(listed) == 10
     assert all(each["name"] in run("lab").stdout for each in listed)
     assert "+++ padded.cl" in run("lab", "transpose", "--source").stdout
-    assert "//" not in rung_named("transpose/padded").header
+    assert "//" not in rung_named("transpose/padded").comment
     assert run("lab", "gem").exit_code == 2
     assert run("lab", "--size", "n=4").exit_code == 2
 
@@ -388,7 +388,7 @@ def test_a_rung_keeps_the_size_that_is_its_lesson(run, measured):
 
 def test_separate_runs_of_a_ladders_kernels_share_their_sizes(measured, home):
     def run_alone(name):
-        with workbench.Child(on_progress=seen.append) as child:
+        with Child(on_progress=seen.append) as child:
             bench = Workbench(child, None, quick=True)
             return bench.run_rungs(ladder_of(name), [rung_named(name)], {}).kernels[0]
 
@@ -403,8 +403,7 @@ def test_separate_runs_of_a_ladders_kernels_share_their_sizes(measured, home):
     assert run_alone("occupancy/few-waves").placement.sizes.keys() == {"n"}
 
 
-def test_a_ladder_can_be_cancelled(measured, monkeypatch):
-    monkeypatch.setattr(workbench, "Child", Child)
+def test_a_ladder_can_be_cancelled(measured):
     cancel = threading.Event()
 
     def on_progress(progress):

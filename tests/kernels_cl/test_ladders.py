@@ -50,8 +50,8 @@ def test_a_rung_passes_the_gate_at_every_size(rung, plain_child, cpu, unhurried)
 
 
 @each_rung
-def test_a_header_gives_the_counts_and_the_reason(rung):
-    labels = re.findall(r"^(FLOPs|Bytes|Changed|Why|Why slow):", rung.header, re.MULTILINE)
+def test_an_opening_comment_gives_the_counts_and_the_reason(rung):
+    labels = re.findall(r"^(FLOPs|Bytes|Changed|Why|Why slow):", rung.comment, re.MULTILINE)
     reason = ["Changed", "Why"] if rung.against else ["Why slow"]
     assert labels == ["FLOPs", "Bytes", *reason]
 

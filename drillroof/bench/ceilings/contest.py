@@ -39,7 +39,7 @@ class Contest:
     def run(
         self, name: str, probe: Probe, shape: Shape, effort: Effort, *args: object
     ) -> Rate | None:
-        """One run. A failure is noted under the name, and costs nothing else."""
+        """One run. A failure is noted under the name, and gives None."""
         if self._hangs == _MOST_HANGS:
             self.failures.setdefault(name, f"not tried: the driver hung {_MOST_HANGS} times")
             return None

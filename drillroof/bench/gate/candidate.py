@@ -1,4 +1,4 @@
-"""Takes one kernel through the gate, up to its size, and onto the clock."""
+"""Checks one kernel, grows it to a size that is worth timing, and times it."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -77,7 +77,7 @@ class Candidate:
         self._gated = True
 
     def find_size(self, pace: Pace, peers: Sequence[Kernel] = ()) -> Trial:
-        """Gate it, then grow the sizes that are not pinned, as far as its peers fit too."""
+        """Check it, then grow the sizes that `--size` left free, as far as its peers fit too."""
         wanted = self.kernel.problem.sizes | self._pins
         base = self.domain.nearest(wanted, fixed=self._pins)
         if self._pins:
@@ -107,7 +107,7 @@ class Candidate:
         return climb(self.runner, ahead, pace.run_s)
 
     def check_at(self, sizes: Sizes) -> Trial:
-        """Gate it, then check it at sizes that another kernel set."""
+        """Check it at the test sizes, and then at those that another kernel set."""
         if obstacle := self.kernel.obstacle(sizes):
             raise UntimedError(Failure(message=obstacle, sizes=sizes))
         self.pass_gate()
@@ -178,7 +178,7 @@ def time_kernel(
     pace: Pace,
     find_limit: Callable[[], Sizes | None] | None = None,
 ) -> TimedOrFailed:
-    """Gate one kernel, and time it at the size that suits it.
+    """Check one kernel, and time it at the size that suits it.
 
     `find_limit` gives sizes at which to stop growing. It is called only for a right kernel.
     """

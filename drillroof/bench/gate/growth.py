@@ -64,7 +64,7 @@ def _is_enough(problem: Problem, sizes: Sizes, pace: Pace) -> bool:
 
 
 def sizes_up_to(kernel: Kernel, target: Sizes) -> list[Sizes]:
-    """Ever larger sizes that end at the target, so that it need not be tried blind."""
+    """Ever larger sizes that end at the target. Each run shows whether the next is safe."""
     return [sizes for sizes in _halvings(target, kernel) if kernel.can_run(sizes)][::-1]
 
 

@@ -144,7 +144,7 @@ class Runner:
         return last.run_s * self._growth(last.sizes, sizes)
 
     def is_safe(self, sizes: Sizes) -> bool:
-        """Whether earlier runs vouch that this one is short, even if it is quadratic in a size."""
+        """Whether an earlier run shows that this one is short, even if quadratic in a size."""
         return any(self._vouches(trial, sizes) for trial in reversed(self.passed))
 
     def _vouches(self, trial: Trial, sizes: Sizes) -> bool:

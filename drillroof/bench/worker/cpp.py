@@ -50,7 +50,7 @@ def build_device_code(
 
     Returns what it built, and each kernel's parameters. `build` raises BuildError with its log.
     """
-    source = KernelSource(order.code, order.path)
+    source = KernelSource(order.source, order.path, order.folders)
     parameters = {name: _parameters(source, name) for name in order.kernels}
     macros = "".join(
         f"#ifndef {k}\n#define {k} {v}\n#endif\n" for k, v in _MACROS.items() if _uses(source, k)

@@ -15,6 +15,7 @@ from drillroof.bench.messages import STEADY
 from drillroof.bench.worker.backend import Backend, Launch, compiled
 from drillroof.bench.worker.timing import time_launches
 from drillroof.errors import DrillroofError, UsageError
+from drillroof.headers import with_headers
 from drillroof.kernels.kernel import BuildOrder, Grid
 from drillroof.waves.cards import FLAGSHIPS, RuledCard, flagship
 from drillroof.waves.exercise import (
@@ -86,7 +87,8 @@ def time_on(backend: Backend, exercise: Exercise, text: str, path: Path) -> floa
 
     def run(source: str, launch: ExerciseLaunch, values: list[Any]) -> tuple[Launch, list[Any]]:
         shared_bytes = _SHARED_BYTES * ("extern __shared__" in source)
-        order = BuildOrder(path, source, (exercise.kernel,), shared_bytes=shared_bytes)
+        code = with_headers(path, (), source)[0]
+        order = BuildOrder(path, source, code, (exercise.kernel,), shared_bytes=shared_bytes)
         given = [backend.upload(value) if value.ndim else value for value in values]
         grid, block = zip(*zip_longest(launch.grid, launch.block, fillvalue=1), strict=True)
         threads = tuple(a * b for a, b in zip(grid, block, strict=True))

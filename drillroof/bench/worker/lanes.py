@@ -47,15 +47,12 @@ class LaneDevice(Backend):
         language = "opencl" if order.is_opencl else LANGUAGES.get(path.suffix.lower(), "cuda")
         # Any other option is meant for a driver's compiler.
         options = [each for each in order.options if each.startswith(("-D", "-U", "-cl-"))]
+        options += (f"-I{folder}" for folder in order.folders)
         # Each instance of a template needs a build of its own. The other kernels share one.
-        program = cache(partial(LaneProgram, order.code, path, rules, options, language))
+        program = cache(partial(LaneProgram, order.source, path, rules, options, language))
         with _engine_errors():
-            return _LaneKernels(
-                {
-                    name: program(name if "<" in name else None).kernel(name)
-                    for name in order.kernels
-                }
-            )
+            kernels = {k: program(k if "<" in k else None).kernel(k) for k in order.kernels}
+        return _LaneKernels(kernels)
 
     def empty(self, size_bytes: int) -> Buffer:
         return Buffer(size_bytes, np.zeros(size_bytes, np.uint8))

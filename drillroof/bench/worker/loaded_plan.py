@@ -34,7 +34,7 @@ def build(plan: RunPlan) -> Program:
 
 
 def type_mismatch(plan: RunPlan) -> str:
-    """A buffer whose type is not that of its pointer, in words. Only a wrong result convicts it."""
+    """Any buffer whose type is not its pointer's, in words. It is shown if a result is wrong."""
     types, program = load_module(plan.problem_file).problem.types, build(plan)
     for launch in plan.launches:
         parameters = program.parameters(launch.kernel) or ()

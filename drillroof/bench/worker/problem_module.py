@@ -75,7 +75,7 @@ def blamed_on(file: ProblemFile) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == str(file.path)]
-        if isinstance(error, SyntaxError):
+        if isinstance(error, SyntaxError) and error.lineno:
             lines.append(error.lineno)
         where = f"{file.path}:{lines[-1]}" if lines else file.path
         raise DrillroofError(

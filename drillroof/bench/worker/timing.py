@@ -1,4 +1,4 @@
-"""Times launches: warm up by time, repeat, and trust the device's clock only if it earns it."""
+"""Times launches: warm up, repeat, and use the device's clock if it agrees with the wall's."""
 
 import math
 from collections.abc import Sequence
@@ -40,7 +40,7 @@ def time_launches(device: Backend, launches: Sequence[Launch], effort: Effort) -
 def summarise(batches: Sequence[Elapsed]) -> Timing:
     """Reduce batches to a timing, by the wall clock if the device's disagrees with it."""
     on_device = [each_s for batch in batches for each_s in batch.passes_s]
-    # A busy host only ever adds wall time, so the batch that agrees best is the fair witness.
+    # A busy host only ever adds wall time, so the batch that agrees best decides.
     share_of_wall = max(batch.span_s / batch.wall_s for batch in batches)
     low, high = _PLAUSIBLE_SHARE_OF_WALL
     trusted = min(on_device) > 0 and low <= share_of_wall <= high

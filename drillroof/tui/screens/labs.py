@@ -8,7 +8,7 @@ from drillroof.tui.screens.page import Page
 from drillroof.tui.widgets.menu import Menu
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel, side_key
 from drillroof.views.document import GAP, Paragraph, Part, Span, prose
-from drillroof.views.ladder import rung_code, rung_header
+from drillroof.views.ladder import rung_code, rung_comment
 from drillroof.views.layout import columns
 
 
@@ -43,7 +43,7 @@ class LabsPage(Page):
         rungs: list[Part] = []
         for number, rung in enumerate(ladder.rungs, 1):
             name = Paragraph(Span(rung.short_name, "strong"), Span(f"{number} ", "accent"))
-            rungs += [name, *rung_header(rung, indent=2), GAP]
+            rungs += [name, *rung_comment(rung, indent=2), GAP]
         self._rungs.show(rungs, f"Rungs of {ladder.name}")
 
     def on_option_list_option_selected(self, event: Menu.OptionSelected) -> None:

@@ -86,7 +86,8 @@ class Compiler:
     def __init__(
         self, text: str, path: Path, language: Language, rules: CardRules, options: Sequence[str]
     ) -> None:
-        self.source = KernelSource(text, path)
+        folders = [Path(each[2:]) for each in options if each.startswith("-I")]
+        self.source = KernelSource(text, path, folders)
         # These follow the shipped header, which a macro such as `N` would otherwise break.
         macros = re.findall(r"(?:^|\n)-D\s*([^=\s]+)(=.*)?", "\n".join(options))
         defines = "".join(f"#define {name} {value[1:] if value else 1}\n" for name, value in macros)

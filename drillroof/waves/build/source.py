@@ -6,6 +6,7 @@ not compile is blanked, and its errors are kept in case the chosen kernel turns 
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path
@@ -56,12 +57,12 @@ class Declaration:
 class KernelSource:
     """The text that clang is given, and the way back from its lines to the user's."""
 
-    def __init__(self, text: str, path: Path) -> None:
+    def __init__(self, text: str, path: Path, folders: Sequence[Path] = ()) -> None:
         # For each line: the user's line, and the place in a header if it came from one.
         self._origins: list[tuple[int, str]] = []
         self.file = str(path)
         self.cut: list[Declaration] = []
-        whole = with_headers(path, (), _UNWANTED.sub("", text))[0]
+        whole = with_headers(path, folders, _UNWANTED.sub("", text))[0]
         _, *marked = _LINE_MARK.split(whole)
         lines, included_at = [], 0
         # From the end, since the user's file resumes on the line that included a header.

@@ -45,7 +45,7 @@ class LaneProgram:
     """A source file, compiled for one card. Raises `SourceError` if it has no usable kernel.
 
     `path` names it in messages, gives its language, and is where its own headers are looked for.
-    Of `options`, only macros count: `-DTILE=32`. `instance` names a template's, as `gemm<32>`.
+    Of `options`, only `-D` and `-I` count. `instance` names a template's, as `gemm<32>`.
     """
 
     def __init__(

@@ -52,6 +52,7 @@ def built_in(name):
         ("FORMAT = 2; make_inputs = lambda: {'y': 0}", "a dict with some of x"),
         ("FORMAT = 2; make_inputs = lambda: {'x': [1]}", "shape (1,), and INPUTS says (8,)"),
         ("x = (", "mine.py:9: SyntaxError"),
+        ("x = '\0'", "null bytes"),
         ("import no_such_thing", "mine.py:9: ModuleNotFoundError"),
         ("raise SystemExit", "mine.py:9: SystemExit"),
         ("def reference(x): return 1 / 0", "mine.py:9: ZeroDivisionError"),
