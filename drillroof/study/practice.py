@@ -28,7 +28,7 @@ _LONGEST_QUESTION_S = 600
 
 _FIND_ROOF = Run(
     lambda runner: runner.roof(),
-    "A lab runs real kernels, so it needs your device's roofline. The first time, it is measured.",
+    "A lab runs real kernels on your device. The first time, it is measured.",
 )
 
 

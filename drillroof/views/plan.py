@@ -95,7 +95,9 @@ def outlook(plan: Plan, days: Sequence[DayAhead]) -> str:
     when = f"{counted(progress.days_left, 'day')} left until {write_date(interview)}."
     reached = {*(turn.entry for turn in plan.turns), *(e for day in days for e in day.new)}
     if reached >= {*main}:
-        work = "the lessons, main drills and review" if main else "review, and for further drills"
+        work = (
+            "every lesson, the main drills and review" if main else "review, and for further drills"
+        )
         return f"{when} There is time for {work}."
     lessons = [entry for entry in main if entry.drill.kind == "lesson"]
     taught, drills = len(reached & {*lessons}), len(reached & {*main} - {*lessons})
@@ -105,7 +107,8 @@ def outlook(plan: Plan, days: Sequence[DayAhead]) -> str:
     needed = 5 * math.ceil(progress.total_s(main) / NEW_SHARE / progress.days_left / 300)
     is_within_reach = daily_minutes < needed <= _MOST_STRETCH * daily_minutes
     more = (
-        f" About {needed} minutes a day would cover the lessons and main drills." * is_within_reach
+        f" About {needed} minutes a day would cover every lesson and the main drills."
+        * is_within_reach
     )
     return f"{when} At {daily_minutes} minutes a day there is time for {work}.{more}"
 
