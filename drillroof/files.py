@@ -126,10 +126,10 @@ def write_whole(path: Path, content: str | bytes) -> None:
         ) from None
 
 
-def refuse_newer(path: Path, newest_format: int) -> None:
+def refuse_newer(path: Path, newest_format: int, limit_bytes: int = LIMIT_BYTES) -> None:
     """Raise if a later release wrote this JSON file. A missing or damaged one may be replaced."""
     try:
-        document = read_json(path, sys.maxsize)
+        document = read_json(path, sys.maxsize, limit_bytes)
     except DrillroofError:
         return
     check_format(document, path, newest_format)

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
+import click
+
 from drillroof.cli.output import has_screen_reader, progress_line, say, say_wrapped, show, warn
 from drillroof.decks.attempt import Ask, Attempt, Outcome, Posed, Request, Run, Show
 from drillroof.decks.glossary import Vendor, find_term
@@ -26,6 +28,7 @@ from drillroof.views.pictures import how_to_turn, turned_by_name
 from drillroof.views.question import asked, figure, listed, marked, picture, revealed, rubric, step
 from drillroof.views.sitting import closing_words
 
+LIMIT_ANSWER_CHARACTERS = 10_000
 _OTHER_WORDS = "`define WORD` explains a word, and `quit` stops."
 # A longer line that opens with "define" is part of a spoken answer.
 _LONGEST_TERM_WORDS = 3
@@ -91,18 +94,18 @@ class _Dialogue:
 
     def _hear(self, posed: Posed, how: str) -> None:
         """Take a spoken answer's lines. An empty one ends it, and so do the marks from a script."""
-        started, lines = time.monotonic(), list[str]()
+        started, said = time.monotonic(), ""
         while (line := self.read(how)) and line.lower() != "skip":
             if read_ticks(line, posed.tokens) is not None:
                 break
-            lines.append(line)
+            said = _within_limit(f"{said} {line}".lstrip())
             how = "go on, or end it with an empty line"
-        if line.lower() == "skip" and not lines:
+        if line.lower() == "skip" and not said:
             self._taker.skip()
             return
         if sys.stdin.isatty():
             say(f"  You took {counted(round(time.monotonic() - started), 'second')}.")
-        self._taker.proceed(" ".join(lines))
+        self._taker.proceed(said)
         # A mock has moved on by now, and asks for the marks at its end.
         if isinstance(request := self._taker.request, Ask) and request.posed.step is posed.step:
             self.serve(line)
@@ -278,12 +281,21 @@ def _say_notices(practice: Practice) -> None:
 
 def _read_line(how: str) -> str:
     say_wrapped(f"({how})", "  ")
-    try:
-        line = input("> ").lstrip("\ufeff").strip()
-    except EOFError:
+    click.echo("> ", nl=False)
+    if not (line := sys.stdin.readline(LIMIT_ANSWER_CHARACTERS + 1)):
         say()
-        raise
+        raise EOFError
+    line = _within_limit(line.lstrip("\ufeff").removesuffix("\n")).strip()
     if not sys.stdin.isatty():
         # A terminal shows what was typed. A transcript of a pipe should too.
         say(line)
     return line
+
+
+def _within_limit(answer: str) -> str:
+    if len(answer) > LIMIT_ANSWER_CHARACTERS:
+        raise UsageError(
+            f"An answer is over {LIMIT_ANSWER_CHARACTERS:,} characters. Check what is being piped "
+            "in. Your earlier answers are saved."
+        )
+    return answer

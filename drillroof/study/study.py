@@ -171,7 +171,7 @@ class Study:
         names = [name.casefold() for name in typed]
         for name in names:
             if name not in (*offered, "all"):
-                raise UsageError(f'There is no track "{name}". {suggest(name, self.tracks)}')
+                raise UsageError(f'There is no track "{name[:60]}". {suggest(name, self.tracks)}')
         return () if "all" in names else tuple(sorted({offered[name] for name in names}))
 
     def _on_paper(self, *kinds: str, taught_only: bool = False) -> list[Entry]:

@@ -95,6 +95,13 @@ def test_a_typed_answer_comes_before_the_model_one_and_is_kept(run, plain, endin
     assert "Your answer: It saves 2 trips, I think." in run("stats", "--misses", 1).stdout
 
 
+@pytest.mark.parametrize("lines", [["x" * 10_001], ["x" * 99] * 101])
+def test_an_endless_answer_is_refused(plain, lines):
+    assert plain("talk", "x" * 10_000, "", "all").exit_code == 0
+    result = plain("talk", *lines, "", "all")
+    assert (result.exit_code, "over 10,000 characters" in result.stderr) == (2, True)
+
+
 def test_a_skipped_spoken_step_shows_its_model_answer(plain):
     output = plain("talk", "skip").stdout
     assert output.index("Model answer") < output.index("– skipped")

@@ -78,10 +78,11 @@ def first_question(document):
 
 
 def test_a_newer_export_is_not_overwritten(start, tmp_path):
-    (tmp_path / "new.json").write_text('{"format": 3}')
+    # Over the size that other files may have.
+    (tmp_path / "new.json").write_text(text := '{"format": 3}' + " " * 6_000_000)
     with pytest.raises(DrillroofError, match="newer"):
         export_progress(start().log, tmp_path / "new.json")
-    assert (tmp_path / "new.json").read_text() == '{"format": 3}'
+    assert (tmp_path / "new.json").read_text() == text
 
 
 ROOF_OF_NAN = {

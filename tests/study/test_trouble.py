@@ -176,3 +176,10 @@ def test_a_slow_answer_on_the_same_day_keeps_mastery(deck, start, drill, clock):
     assert study.progress().standing(study.library.entries["d/a"]) == "mastered"
     # fsrs 6.3.0 fails the above.
     assert any(re.match(r"fsrs.*>=6\.3\.1", each) for each in requires("drillroof"))
+
+
+def test_an_interview_set_under_a_wrong_clock_is_not_planned_for(start, clock):
+    clock.wait(days=36_500)
+    start().choose(interview="tomorrow")
+    clock.wait(days=-36_500)
+    assert start().progress().days_left is None

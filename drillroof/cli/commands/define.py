@@ -30,4 +30,4 @@ def _terms_named(words: tuple[str, ...]) -> list[Term]:
     """The words as one phrase, such as `shared memory`, or else each by itself."""
     with suppress(UsageError):
         return [find_term(" ".join(words))]
-    return list(dict.fromkeys(map(find_term, words)))
+    return list(dict.fromkeys(map(find_term, dict.fromkeys(words))))

@@ -12,7 +12,7 @@ _WEEKDAYS = tuple(f"{date(2001, 1, day):%A}" for day in range(1, 8))
 _COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SPAN_DAYS = {"d": 1, "day": 1, "w": 7, "wk": 7, "week": 7, "fortnight": 14}
 _FILLERS = ("the", "of", "on", "in", "st", "nd", "rd", "th", "from", "now", "this", "coming")
-_FURTHEST_DAYS = 5 * 365
+FURTHEST_DAYS = 5 * 365
 _JUST_GONE_DAYS = 14
 _LIMIT_CHARACTERS = 60
 
@@ -46,7 +46,7 @@ def read_date(text: str, today: date) -> date:
             f"{shown} is ambiguous: it could be {write_date(first)} or {write_date(second)}. "
             f"Give {first} or {second}."
         )
-    if (coming[0] - today).days > _FURTHEST_DAYS:
+    if (coming[0] - today).days > FURTHEST_DAYS:
         raise UsageError(f"{write_date(coming[0])} is over five years away. Check the year.")
     return coming[0]
 

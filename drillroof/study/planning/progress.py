@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from drillroof.decks.deck import Entry
 from drillroof.decks.load.library import Library
 from drillroof.locations import measurements_dir
+from drillroof.study.planning.dates import FURTHEST_DAYS
 from drillroof.study.record.schedule import Schedule
 from drillroof.study.record.summary import Day, DrillHistory, Summary
 
@@ -170,9 +171,9 @@ class Progress:
 
     @property
     def days_left(self) -> int | None:
-        """Days until the interview: 0 on the day, and None after it."""
-        interview = self.settings.interview
-        return (interview - self.today).days if interview and interview >= self.today else None
+        """Days until the interview: 0 on the day. None after it, or if a wrong clock set it."""
+        days = (self.settings.interview - self.today).days if self.settings.interview else -1
+        return days if 0 <= days <= FURTHEST_DAYS else None
 
     def left_today_s(self, set_aside_s: float = 0) -> float:
         """Time still to fill. Most of a day's questions finish the plan, however quickly done."""

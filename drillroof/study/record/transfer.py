@@ -61,7 +61,7 @@ def export_progress(log: Log, target: Path) -> Carried:
     paths = sorted(path for pattern in _CARRIED for path in home.glob(pattern) if path.is_file())
     if target.resolve() in (path.resolve() for path in (log.path, *paths)):
         raise UsageError(f"{target} is one of the files to be exported. Choose another name.")
-    refuse_newer(target, FORMAT)
+    refuse_newer(target, FORMAT, LIMIT_EXPORT_BYTES)
     events = log.use(Database.events)
     files, left = {}, []
     for path in paths:
