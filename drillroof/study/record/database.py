@@ -114,9 +114,14 @@ class Database:
             map(_row, events),
         )
 
-    def ids(self) -> set[str]:
-        """The id of every event."""
-        return {each for (each,) in self._execute("SELECT id FROM events")}
+    def merge(self, events: Iterable[Event]) -> list[Event]:
+        """Add events from any time and make the summary again. Returns those that were new."""
+        held = {event.id: event for event in self.events()}
+        new = list({event.id: event for event in events if event.id not in held}.values())
+        if new:
+            self.add(new)
+            self.store(self._rebuilt([*held.values(), *new]))
+        return new
 
     def events(self, after_seq: int = 0) -> list[Event]:
         """Events in the order that they were added."""
@@ -143,18 +148,17 @@ class Database:
         start = known if self._holds(known.seq, known.id) else None
         start = self._stored(after_seq=start.seq if start else 0) or start
         if start is None:
-            return self.rebuilt()
+            return self._rebuilt(self.events())
         return Checkpoint(start.summary.fold(self.events(start.seq)), *self._newest())
-
-    def rebuilt(self) -> Checkpoint:
-        """A summary of the whole log, from its events alone."""
-        return Checkpoint(summarise(self.events()), *self._newest())
 
     def store(self, checkpoint: Checkpoint) -> None:
         """Keep a summary, so that the next start need not read the events that it covers."""
         self._execute("DELETE FROM summary")
         body = msgspec.json.encode(checkpoint.summary).decode()
         self._execute("INSERT INTO summary VALUES (?, ?, ?, ?)", (RULES, *checkpoint[1:], body))
+
+    def _rebuilt(self, every_event: Iterable[Event]) -> Checkpoint:
+        return Checkpoint(summarise(every_event), *self._newest())
 
     def _stored(self, after_seq: int) -> Checkpoint | None:
         query = "SELECT seq, id, CAST(body AS BLOB) FROM summary WHERE rules = ? AND seq > ?"

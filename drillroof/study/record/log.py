@@ -85,16 +85,7 @@ class Log:
 
     def merge(self, events: Sequence[Event]) -> list[Event]:
         """Add those of another log's events that this one lacks, all or none, and return them."""
-
-        def add_new(database: Database) -> list[Event]:
-            known = database.ids()
-            new = list({event.id: event for event in events if event.id not in known}.values())
-            if new:
-                database.add(new)
-                database.store(database.rebuilt())
-            return new
-
-        return self.use(add_new, write=True) if events else []
+        return self.use(lambda database: database.merge(events), write=True) if events else []
 
     def use(self, work: Callable[[Database], _Result], *, write: bool = False) -> _Result:
         """Do one transaction, on a fresh file if this one is damaged. Raises DrillroofError."""
@@ -156,5 +147,4 @@ class Log:
         )
         if events:
             with opened(self.path, write=True) as database:
-                database.add(events)
-                database.store(database.rebuilt())
+                database.merge(events)

@@ -74,7 +74,7 @@ def export_progress(log: Log, target: Path) -> Carried:
         except OSError as error:
             left.append(f"{path} is not exported: {error.strerror}.")
     document = Export(format=FORMAT, events=events, files=files)
-    write_whole(target, msgspec.json.encode(document) + b"\n")
+    write_whole(target, msgspec.json.Encoder().encode_lines([document]))
     return Carried(_answers(events), len(events), list(files), left)
 
 
