@@ -1,3 +1,4 @@
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -5,6 +6,11 @@ from click.testing import CliRunner
 
 from drillroof.bench.child import Child
 from drillroof.cli.main import cli
+from drillroof.decks.load import library
+from drillroof.locations import bundled
+
+_read_afresh = library._load_deck
+_read_once = cache(_read_afresh)
 
 
 @pytest.fixture(autouse=True)
@@ -49,6 +55,16 @@ def one_child(child, monkeypatch):
 
     monkeypatch.setattr(Child, "__enter__", borrow)
     monkeypatch.setattr(Child, "__exit__", give_back)
+
+
+@pytest.fixture
+def decks_read_once(monkeypatch):
+    """Commands share the shipped decks, since reading them takes most of a short run."""
+
+    def read(path):
+        return (_read_once if path.parent == bundled("drills") else _read_afresh)(path)
+
+    monkeypatch.setattr(library, "_load_deck", read)
 
 
 @pytest.fixture

@@ -38,10 +38,11 @@ def status(progress: Progress) -> str:
 
 def today_in_brief(plan: Plan) -> str:
     """How long today's plan is, or why there is none."""
+    has_begun = plan.progress.today in plan.progress.summary.days
     if plan.seconds:
-        return f"Today: about {counted(minutes_of(plan.seconds), 'minute')}."
-    is_done = plan.progress.today in plan.progress.summary.days
-    return "Today's plan is done." if is_done else "Nothing is due today."
+        more = " more, to fill your time" * has_begun
+        return f"Today: about {counted(minutes_of(plan.seconds), 'minute')}{more}."
+    return "Today's plan is done." if has_begun else "Nothing is due today."
 
 
 def today_table(plan: Plan, title_cells: int, most_rows: int = 1000) -> Table:

@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("decks_read_once")
+
 
 def listed(run):
     return json.loads(run("learn", "--list", "--json").stdout)["lessons"]

@@ -11,6 +11,8 @@ import pytest
 
 from drillroof.study.study import open_study
 
+pytestmark = pytest.mark.usefixtures("decks_read_once")
+
 
 def stats(run):
     return json.loads(run("stats", "--json").stdout)
@@ -108,20 +110,21 @@ def test_a_skipped_spoken_step_shows_its_model_answer(plain):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
-@pytest.mark.parametrize("typed", ["\nall\n", "all\n"])
-def test_on_a_terminal_a_spoken_step_waits_first(sample_deck, typed):
+def test_on_a_terminal_a_spoken_step_waits_first(sample_deck):
     keyboard, terminal = os.openpty()
-    os.write(keyboard, typed.encode())
+    os.write(keyboard, b"\nall\nall\n")
     command = [sys.executable, "-m", "drillroof", "drill", f"{sample_deck}/talk", "--plain"]
-    output = subprocess.check_output(command, stdin=terminal, encoding="utf-8", timeout=60)
+    output = subprocess.check_output([*command, "--count=2"], stdin=terminal, text=True, timeout=60)
     os.close(keyboard)
     os.close(terminal)
-    assert output.index("You took") < output.index("Model answer") < output.index("100% of")
+    assert re.findall("You took|Model answer", output) == ["You took", "Model answer"] * 2
+    assert "100% of the points in 2" in output and "add `--screen-reader`" in output
 
 
-def test_a_lab_measures_then_runs_its_kernel(run, plain, home):
+def test_a_lab_measures_then_runs_its_kernel(run, plain, home, monkeypatch):
+    monkeypatch.setenv("POCL_MEMORY_LIMIT", "1")  # GiB, which makes the measurement cheap
     result = plain("lab", "", "memory")
-    assert result.stdout.index("it is measured") < result.stdout.index("verified; took")
+    assert flat(result.stdout).index("it is measured") < flat(result.stdout).index("verified; took")
     assert "(measured" in result.stdout
     assert stats(run)["answers"] == 1
     assert len(list((home / "measurements").iterdir())) == 1

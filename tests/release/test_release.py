@@ -9,7 +9,10 @@ from pathlib import Path
 import pytest
 
 import drillroof
+from drillroof.decks.load.library import load_library
 from tests.release import surface
+
+pytestmark = pytest.mark.usefixtures("decks_read_once", "one_child")
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/surface.json"))
 
@@ -50,12 +53,8 @@ def test_public_names_and_arguments_remain(promised):
         assert set(arguments) <= set(surface.arguments()[name])
 
 
-def test_drill_ids_remain(run, promised):
-    shown = set()
-    for deck in {drill.partition("/")[0] for drill in promised["drills"]}:
-        drills = json.loads(run("decks", "show", deck, "--seed", 1, "--json").stdout)["drills"]
-        shown |= {drill["id"] for drill in drills}
-    assert set(promised["drills"]) <= shown
+def test_drill_ids_remain(promised):
+    assert set(promised["drills"]) <= load_library().entries.keys()
 
 
 @pytest.mark.parametrize("command", surface.JSON_COMMANDS)

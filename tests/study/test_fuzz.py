@@ -25,6 +25,8 @@ from drillroof.views.plan import days_table, outlook
 from drillroof.views.question import past_miss, picture
 from drillroof.views.statistics import statistics_report
 
+pytestmark = pytest.mark.usefixtures("decks_read_once")
+
 SEED, ROUNDS = 0, 1
 FIXTURES = Path(__file__).parent / "fixtures"
 ODD_TEXT = ["", " ", "é", "\x1b[2J", "²", "٣", "İ", "`", "9" * 30, "-1", "nan", "1e999", "\x00"]

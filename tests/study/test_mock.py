@@ -9,6 +9,8 @@ from drillroof.study.mock import MOCK_MINUTES, mock_turns, verdict_on
 from drillroof.study.study import open_study
 from drillroof.views.sitting import save_debrief
 
+pytestmark = pytest.mark.usefixtures("decks_read_once")
+
 MIXED = ({"id": "warm", "level": 1}, "a", "b", "c", "d")
 SPOKEN = """
 format = 2

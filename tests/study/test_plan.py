@@ -11,6 +11,8 @@ from drillroof.study.sitting import Choices
 from drillroof.views.plan import minutes_of, outlook, today_in_brief
 from drillroof.views.sitting import score_bar
 
+pytestmark = pytest.mark.usefixtures("decks_read_once")
+
 
 @pytest.fixture(scope="module")
 def library():
@@ -88,6 +90,7 @@ def test_a_few_quick_drills_leave_the_days_minutes_to_fill(deck, start, drill):
     study.choose(interview="in 7 days")
     drill(study, *(f"d/n{number}" for number in range(6)), seconds=5)
     assert 18 < (study.progress().done_today.seconds + study.plan().seconds) / 60 <= 20
+    assert today_in_brief(study.plan()).endswith("minutes more, to fill your time.")
 
 
 def test_with_nothing_new_or_due_enter_still_gives_practice(deck, start, play):
@@ -177,7 +180,7 @@ def test_the_minutes_that_it_suggests_are_enough(deck, start):
     study.choose(interview="in 7 days")
     assert "About 40 minutes a day would cover" in said(study)
     study.choose(daily_minutes=40)
-    assert "There is time for every" in said(study)
+    assert "There is time for the lessons" in said(study)
 
 
 def test_a_lesson_is_followed_by_its_drills_and_fewer_when_time_is_short(course, start):

@@ -17,6 +17,8 @@ from drillroof.views.layout import lay_out, text_of, title_in
 from drillroof.views.question import solution
 from drillroof.waves.cards import flagship
 
+pytestmark = pytest.mark.usefixtures("decks_read_once")
+
 # Box drawing, blocks, shapes, dingbats and braille.
 DRAWING = re.compile("[\u2500-\u28ff]")
 ROOF = ChartRoof(peaks_flops_per_s={"fp32": 1e13}, bandwidths_bytes_per_s={"DRAM": 1e11})

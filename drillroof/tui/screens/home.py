@@ -153,7 +153,8 @@ class Home(Page):
 
         left, right, height = self._room
         gap, minutes = [GAP] * (height >= TALL_ROWS), words.minutes_of(plan.seconds)
-        self._today.retitle(f"Today · {minutes} min" if minutes else "Today")
+        more = " more" * bool(plan.progress.done_today.seconds)
+        self._today.retitle(f"Today · {minutes} min{more}" if minutes else "Today")
         over = prose("" if minutes else words.today_in_brief(plan), "good")
         self._work.show([*gap, words.today_table(plan, left - _TODAY_CELLS, height // 3), *over])
         ahead, self._topics = days_ahead(plan), readiness(plan.progress)
