@@ -20,6 +20,7 @@ SCREENS = {
     "stats": ("Statistics", "drillroof.tui.screens.stats:StatsPage"),
     "misses": ("Past misses", "drillroof.tui.screens.misses:MissesPage"),
     "sheet": ("Sheet for the last day", "drillroof.tui.screens.sheet:SheetPage"),
+    "words": ("Glossary", "drillroof.tui.screens.words:GlossaryPage"),
     "plan": ("Plan", "drillroof.tui.screens.plan:PlanPage"),
 }
 

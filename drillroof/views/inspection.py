@@ -1,6 +1,6 @@
 """What `inspect` found: the verdict, the source with its counts, a line's picture, and totals."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from textwrap import dedent
 from typing import TYPE_CHECKING
@@ -15,7 +15,6 @@ from drillroof.views.document import (
     Picture,
     Span,
     Table,
-    Tone,
     Words,
     bullets,
     inline,
@@ -84,8 +83,13 @@ def headline(found: Inspection, before: Inspection | None) -> Words:
     return Span(", ".join(figures), "accent" if before else "muted")
 
 
-def listing(kernel: "InspectedKernel", numbers: Sequence[int], width: int) -> Iterator[Words]:
-    """These lines of the source, each with its counts at the right."""
+def listing(
+    kernel: "InspectedKernel",
+    numbers: Sequence[int],
+    width: int,
+    paint: Callable[[str], Words] = Span,
+) -> Iterator[Words]:
+    """These lines of the source, each with its counts at the right. `paint` colours one that ran."""
     source, worst = kernel.text.split("\n"), verdict_on(kernel.found)
     code = dedent("\n".join(text_of(shown(source[n - 1])) for n in numbers)).split("\n")
     most = 2 if width >= _TWO_NOTES_CELLS else 1
@@ -97,9 +101,9 @@ def listing(kernel: "InspectedKernel", numbers: Sequence[int], width: int) -> It
     for number, text, note in zip(numbers, code, notes, strict=False):
         mark = "▸" if number == worst.line and worst.trouble != "none" else " "
         text = clipped(text, room).ljust(room + 2) if note else clipped(text, whole)
-        tone: Tone = "plain" if number in kernel.found.lines or note else "muted"
+        painted = paint(text) if number in kernel.found.lines or note else Span(text, "muted")
         margin = Span(f"{number:>{digits}}", "muted")
-        yield [margin, Span(f" {mark} ", "bad"), Span(text, tone), note]
+        yield [margin, Span(f" {mark} ", "bad"), painted, note]
 
 
 def line_in_focus(found: Inspection, number: int, most_rows: int = 8) -> Document:

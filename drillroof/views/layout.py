@@ -82,7 +82,7 @@ def wrap(line: TextLine, width: int) -> list[TextLine]:
             at, used = at + len(piece), used + _cells(piece)
         used += word.end() - at
     return [
-        _cut(line, start, start + len(text[start:end].rstrip()))
+        cut(line, start, start + len(text[start:end].rstrip()))
         for start, end in pairwise([*starts, len(text)])
     ]
 
@@ -105,7 +105,7 @@ def _table_lines(table: Table, width: int, coloured: bool) -> list[TextLine]:
                 padding = Span(" " * (widths[at] - width_of(cell)))
                 line += [padding, *cell] if at in table.right else [*cell, padding]
                 line.append(Span(" " * _COLUMN_GAP))
-            lines.append(_cut(line, 0, len(text_of(line).rstrip())))
+            lines.append(cut(line, 0, len(text_of(line).rstrip())))
     return lines
 
 
@@ -161,7 +161,7 @@ def _cells(text: str) -> int:
     return cell_len(text)
 
 
-def _cut(line: TextLine, start: int, end: int) -> TextLine:
+def cut(line: TextLine, start: int, end: int) -> TextLine:
     """The characters from `start` to `end`, with their tones."""
     kept, at = [], 0
     for span in line:

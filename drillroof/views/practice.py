@@ -39,15 +39,20 @@ _MEANINGS = {
 }
 
 
-def so_far(practice: Practice) -> list[Part]:
-    """The steps that are over. The working waits for the end, or for an unexplained miss."""
+def so_far(practice: Practice, brief: int = 0) -> list[list[Part]]:
+    """Each step that is over. The working waits for the end, or for an unexplained miss.
+
+    The first `brief` of them have no comment and no working.
+    """
     attempt = practice.attempt
     if not attempt or not attempt.outcomes or practice.lesson or practice.is_marking:
         return []
-    parts: list[Part] = [GAP]
+    steps: list[list[Part]] = []
     labels = [attempt.scope.worded(step.label) for step in attempt.steps if not step.only_shows]
     over = attempt.current is None
-    for outcome in attempt.outcomes:
+    for at, outcome in enumerate(attempt.outcomes):
+        parts: list[Part] = []
+        steps.append(parts)
         # Later steps may rest on what an earlier one gave to read.
         if given := reading(outcome.posed):
             parts += [GAP, *given]
@@ -64,8 +69,8 @@ def so_far(practice: Practice) -> list[Part]:
         latest, missed = outcome is attempt.outcomes[-1], outcome.score < 1
         unexplained = latest and missed and not (outcome.mark and outcome.mark.says)
         says, why = over or latest or missed, over or unexplained
-        parts += marked_briefly(outcome, labels, says=says, why=why)
-    return parts
+        parts += marked_briefly(outcome, labels, says=says and at >= brief, why=why and at >= brief)
+    return steps
 
 
 def words_in_play(practice: Practice, posed: Posed | None) -> list[Part]:

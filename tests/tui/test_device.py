@@ -20,7 +20,7 @@ async def test_measure_cancel_measure_then_run_a_lab_and_a_ladder(launch):
         await user.press("escape", "l", *["down"] * 3, "enter", "r")
         await user.sees("Yours", "Recorded", "soa", within_s=SLOW_S)
         await user.press("down", "d")
-        await user.sees("What points/soa changes", "+++")
+        await user.sees("What “Structure of arrays” changes", "+++")
         await user.press("escape", "s")
         await user.sees("__kernel")
     async with launch("sample/lab") as user:

@@ -46,7 +46,7 @@ async def test_it_opens_on_the_worst_line_and_a_save_runs_it_again(launch, tmp_p
 async def test_a_shipped_kernel_can_be_picked(launch):
     async with launch() as user:
         user.app.action_open("inspect")
-        await user.sees("saxpy/strided", "drillroof inspect my.hip")
+        await user.sees("Strided", "drillroof inspect my.hip")
         await user.press("enter")
         await user.sees("of the bytes that it moves", "strided.cl", within_s=60)
         await user.press("escape")

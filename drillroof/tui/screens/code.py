@@ -33,7 +33,7 @@ class ExercisesPage(Page):
     )
     DEFAULT_CSS = """
     ExercisesPage #list > Menu { height: 1fr; }
-    ExercisesPage.-wide Split > .main { min-width: 81; }
+    ExercisesPage.-wide Split > .main { min-width: 82; }
     """
     BINDINGS = [side_key("Task")]
 
@@ -46,15 +46,12 @@ class ExercisesPage(Page):
 
     def on_screen_resume(self) -> None:
         entries, progress = self.study.library.exercises, self.study.progress()
-        signs = {"new": Span(" "), "mastered": Span("✓", "good")}
-        self._menu.show(
-            columns(
-                [
-                    (signs.get(progress.standing(entry), Span("●", "accent")), *row[1:])
-                    for entry, row in zip(entries, exercise_rows(entries), strict=True)
-                ]
-            )
-        )
+        signs = {"new": Span("  "), "mastered": Span("✓ ", "good")}
+        rows = [
+            ([signs.get(progress.standing(entry), Span("● ", "accent")), title], *rest)
+            for entry, (_, title, *rest) in zip(entries, exercise_rows(entries), strict=True)
+        ]
+        self._menu.show(columns(rows, right=(3,)))
 
     def on_option_list_option_highlighted(self, event: Menu.OptionHighlighted) -> None:
         entry = self.study.library.exercises[event.option_index]

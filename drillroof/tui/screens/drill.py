@@ -19,7 +19,7 @@ from drillroof.study.report import clock_text
 from drillroof.tui.screens.deck import notes_page
 from drillroof.tui.screens.job import JobPage
 from drillroof.tui.screens.page import WORDS_KEY
-from drillroof.tui.screens.reader import ChartPage
+from drillroof.tui.screens.reader import ChartPage, Reader
 from drillroof.tui.screens.report import ReportPage
 from drillroof.tui.widgets.answer_box import AnswerBox
 from drillroof.tui.widgets.chart_view import ChartView
@@ -63,6 +63,7 @@ class DrillPage(JobPage):
         key("ctrl+t", "hint", "Hint", "Get a hint; the drill will come back sooner"),
         key("ctrl+n", "notes", "Notes", "Read this deck's notes", spare=True),
         key("ctrl+g", "chart", "Chart", "See the latest chart on the whole screen", spare=True),
+        key("ctrl+r", "read_all", "Read all", "Read the question so far, with all its working"),
         key("ctrl+s", "skip", "Skip", "Give up on this step and see its answer"),
         key("shift+up,up,pageup", "scroll(-3)", "", "Scroll"),
         key("down,shift+down,pagedown", "scroll(3)"),
@@ -131,9 +132,9 @@ class DrillPage(JobPage):
         self._tick()
 
     def _is_crowded(self, spoken: Posed) -> bool:
-        """Whether the rubric would push the model answer out of sight. Wrapping wastes half."""
+        """Whether the rubric would push the model answer out of sight. Gaps waste much room."""
         words = spoken.model + spoken.said + "".join(spoken.options)
-        return len(words) > self._paper.sheet.size.area / 2
+        return len(words) > self._paper.main.size.area * 0.4
 
     def _proceed(self) -> None:
         self._reply(lambda: self._practice.proceed(self._speech.text))
@@ -306,6 +307,9 @@ class DrillPage(JobPage):
                 self.on_pause_pressed()
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
+        if not event.value.strip():
+            self._box.remind()
+            return
         try:
             if self._attempt and self._practice.current:
                 self._attempt.echo(event.value)
@@ -332,6 +336,7 @@ class DrillPage(JobPage):
         is_drill, knobs = not self._practice.lesson, self._paper.knobs
         return {
             "turn": bool(knobs) and (True in parameters[1:] or not self._box.needs_arrows),
+            "read_all": self._paper.is_cut_short,
             "next_knob": len(knobs) > 1,
             "hint": asking and self._practice.gives_hints and bool(posed and posed.hint),
             "skip": asking and bool(posed and not posed.step.only_shows),
@@ -354,6 +359,9 @@ class DrillPage(JobPage):
     def action_notes(self) -> None:
         assert self._attempt
         self.app.push_screen(notes_page(self._attempt.question.entry.deck))
+
+    def action_read_all(self) -> None:
+        self.app.push_screen(Reader("The question so far", self._paper.whole_text()))
 
     def action_chart(self) -> None:
         if chart := self._latest_chart():

@@ -22,6 +22,7 @@ from drillroof.tui.widgets.panel import Panel, Scroller, Split, TextPanel
 from drillroof.tui.widgets.prose import Prose
 from drillroof.views.document import GAP, Part, prose
 from drillroof.views.exercise import checker_report, terms
+from drillroof.views.practice import words_in_play
 from drillroof.views.question import prompt, reading
 from drillroof.waves.exercise import ExerciseReport
 
@@ -40,17 +41,15 @@ class EditorPage(JobPage):
     ABOUT = (
         "Write the kernel alone, in HIP or CUDA: the launch is done for you. A check runs it lane "
         "by lane, at tiny and ragged sizes first, and then judges the goals. Check as often as you "
-        "like. Only what you hand in is marked, so to give up, hand it in as it is.\n\n"
-        "Your draft is saved as you type, in the file named under the editor. If you save that "
-        "file from another editor, it is checked here."
+        "like. Only what you hand in is marked, so to give up, hand it in as it is."
     )
     DEFAULT_CSS = """
     EditorPage {
         & #report { max-height: 35%; & > Scroller { max-height: 100%; } }
-        &.-wide Split > .side { width: 48; }
+        &.-wide Split > .side { width: 52; }
         &.-narrow Split.-stacks > .side { height: auto; max-height: 55%; }
         &.-narrow #task, &.-narrow #task > Scroller { height: auto; max-height: 100%; }
-        &.-narrow Split.-open #report { display: none; }
+        &.-narrow #words, &.-narrow Split.-open #report { display: none; }
     }
     """
     BINDINGS = [
@@ -75,6 +74,11 @@ class EditorPage(JobPage):
         self._heading = attempt.question.title if practice.shows_marks else practice.title
         super().__init__(self._heading)
         self._practice, self._then, self._draft = practice, then, practice.draft
+        # The file's name is kept off the screen, since it can name the bug that is to be found.
+        self.ABOUT += (
+            f"\n\nYour draft is saved as you type, in `{self._draft.path}`. If you save that file "
+            "from another editor, it is checked here."
+        )
         self._exercise, self._form = coding.exercise(), coding.title
         self._brief: list[Part] = [
             *(*prompt(attempt.question.prompt, attempt.question.code), GAP, *reading(posed)),
@@ -83,9 +87,14 @@ class EditorPage(JobPage):
         self._editor, self._said = Editor(), Prose()
         self._task_panel = TextPanel("Task", self._brief, takes_focus=False, id="task")
         self._scroller = Scroller(self.job, self._said, can_focus=False)
-        source = Panel("Your kernel", self._editor, note=str(self._draft.path))
+        source = Panel("Your kernel", self._editor, note="saved as you type")
         report = Panel("Checker", self._scroller, fit=True, id="report")
-        self._split = Split([source, report], [self._task_panel], stacks=True)
+        side = [self._task_panel]
+        if words := words_in_play(practice, posed):
+            side.append(
+                TextPanel("Words", words, takes_focus=False, id="words").add_class("if-tall")
+            )
+        self._split = Split([source, report], side, stacks=True)
         # What the draft's file and the editor held when they last agreed.
         self._on_disk = self._saved = ""
         self._checked = self._warned = ""

@@ -80,7 +80,7 @@ class Home(Page):
             Binding(key, f"app.open('{name}')", label, tooltip=SCREENS[name][0])
             for name, (key, label) in _KEYS.items()
         ),
-        Binding("g", "app.words", "Words", tooltip="Look up a word"),
+        Binding("g", "app.open('words')", "Words", tooltip="Look up a word"),
         Binding("q", "app.quit", "Quit", tooltip="Quit"),
         Binding("escape", "nothing", show=False),
     ]

@@ -12,8 +12,10 @@ from drillroof.tui.screens.job import JobPage, Task
 from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.menu import Menu
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel, side_key
+from drillroof.tui.widgets.syntax import highlighted
 from drillroof.views import inspection
 from drillroof.views.document import GAP, Code, Span, prose
+from drillroof.views.ladder import rung_source
 from drillroof.views.layout import columns
 from drillroof.waves.cards import flagship, named_card
 from drillroof.waves.results import Inspection
@@ -33,16 +35,29 @@ class ChooseKernelPage(JobPage):
         "Inspecting runs a kernel lane by lane, with no GPU. It counts what each line costs, and "
         "finds races and stray accesses. The card is your pinned roof's, or else your vendor's."
     )
+    DEFAULT_CSS = """
+    ChooseKernelPage { & Menu { height: 1fr; } &.-wide Split > .main { width: 58; } }
+    """
+    BINDINGS = [side_key("Source")]
 
     def __init__(self) -> None:
         super().__init__("Inspect a kernel")
-        self._rungs = [rung for ladder in list_ladders() for rung in ladder.rungs]
+        self._ladders = list_ladders()
+        self._rungs = [rung for ladder in self._ladders for rung in ladder.rungs]
+        self._source = TextPanel("")
 
     def body(self) -> ComposeResult:
-        rows = [(Span(rung.name, "strong"), rung.title) for rung in self._rungs]
-        yield Panel("Shipped kernels", Menu(columns(rows)))
+        rows = [
+            (Span("" if at else ladder.title, "muted"), rung.title)
+            for ladder in self._ladders
+            for at, rung in enumerate(ladder.rungs)
+        ]
+        yield Split([Panel("Shipped kernels", Menu(columns(rows)), self.job)], [self._source])
         yield TextPanel("Your own HIP, CUDA or OpenCL", [Code(_OWN)], fit=True)
-        yield self.job
+
+    def on_option_list_option_highlighted(self, event: Menu.OptionHighlighted) -> None:
+        rung = self._rungs[event.option_index]
+        self._source.show(rung_source(rung), rung.title)
 
     def on_option_list_option_selected(self, event: Menu.OptionSelected) -> None:
         card = named_card(None) or flagship(self.study.settings.vendor)
@@ -64,9 +79,11 @@ class InspectPage(JobPage):
         & Job { padding: 0 2; }
         & #verdict { max-height: 35%; }
         & #source > Menu { height: 1fr; }
-        & #line { height: 9; }
-        &.-tall #line { height: 17; }
-        &.-wide Split > .side { width: 44; }
+        & Split { height: 9; }
+        &.-narrow Split.-open { height: 14; }
+        &.-tall #source { height: auto; & > Menu { height: auto; max-height: 35vh; } }
+        &.-tall Split { height: 1fr; }
+        &.-wide Split > .side { width: 56; }
     }
     """
     BINDINGS = [
@@ -90,11 +107,11 @@ class InspectPage(JobPage):
         self._menu = Menu()
         self._verdict = TextPanel("", fit=True, id="verdict")
         self._source = Panel("", self._menu, id="source")
-        self._line = TextPanel("", takes_focus=False, id="line")
+        self._line = TextPanel("", takes_focus=False)
         self._totals = TextPanel("Totals")
 
     def body(self) -> ComposeResult:
-        yield Split([self.job, self._verdict, self._source, self._line], [self._totals])
+        yield from (self.job, self._verdict, self._source, Split([self._line], [self._totals]))
 
     def on_mount(self) -> None:
         self._show(None)
@@ -102,9 +119,6 @@ class InspectPage(JobPage):
             self.set_interval(_POLL_S, self._look_for_a_save)
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._list)
-
-    def on_descendant_focus(self) -> None:
         self.call_after_refresh(self._list)
 
     def _show(self, before: Inspection | None) -> None:
@@ -123,7 +137,11 @@ class InspectPage(JobPage):
 
     def _list(self) -> None:
         width = (self._menu.size.width or self.size.width) - _POINTER_CELLS
-        self._menu.show(inspection.listing(self.kernel, self._numbers, width))
+        self._menu.show(
+            inspection.listing(
+                self.kernel, self._numbers, width, partial(highlighted, language="cuda")
+            )
+        )
         self.call_after_refresh(self._centre)
         self._show_line()
 
@@ -132,7 +150,7 @@ class InspectPage(JobPage):
         rows = _TALL_PICTURE_ROWS if self.is_tall else _SHORT_PICTURE_ROWS
         parts = list(inspection.line_in_focus(self.kernel.found, number, rows))
         whole = Code(self.kernel.text.split("\n")[number - 1].strip(), "cpp")
-        self._line.show([whole, GAP, *parts] if self.is_tall else [*parts, whole], f"Line {number}")
+        self._line.show([*parts, GAP, whole], f"Line {number}")
 
     def on_option_list_option_highlighted(self) -> None:
         self._show_line()

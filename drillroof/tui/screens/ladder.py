@@ -106,7 +106,7 @@ class LadderPage(JobPage):
         self.action_source()
 
     def action_source(self) -> None:
-        self.app.push_screen(Reader(self._rung.name, views.rung_source(self._rung)))
+        self.app.push_screen(Reader(self._rung.title, views.rung_source(self._rung)))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return {
@@ -140,7 +140,7 @@ class LadderPage(JobPage):
 
     def action_diff(self) -> None:
         rung = self._rung
-        self.app.push_screen(Reader(f"What {rung.name} changes", views.rung_diff(rung)))
+        self.app.push_screen(Reader(f"What “{rung.title}” changes", views.rung_diff(rung)))
 
     def action_explain(self) -> None:
         self.app.push_screen(Reader(self._ladder.title, views.lab_report(self._ladder, self._lab)))

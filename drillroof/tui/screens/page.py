@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import TYPE_CHECKING, cast
 
 from textual.app import ComposeResult
 from textual.content import Content
@@ -59,7 +59,7 @@ class TitleBar(Widget):
 class Page(Screen[None]):
     """The base of every screen. Its help is `ABOUT`, and each binding that has a tooltip."""
 
-    ABOUT: ClassVar[str] = ""
+    ABOUT = ""
     HORIZONTAL_BREAKPOINTS = [(0, "-cramped"), (LEAST_COLUMNS, "-narrow"), (WIDE_COLUMNS, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-flat"), (LEAST_ROWS, "-short"), (TALL_ROWS, "-tall")]
     BINDINGS = [

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from textual.app import ComposeResult
+from textual.widget import Widget
 from textual.widgets import Input
 
 from drillroof.tui.screens.page import Dialog
@@ -31,13 +32,15 @@ class Picker(Dialog):
         key("pagedown", "move('page_down')"),
     ]
 
-    def __init__(self, title: str, lines: Sequence[Words], picked: Callable[[int], object]) -> None:
+    def __init__(
+        self, title: str, lines: Sequence[Words], picked: Callable[[int], object], *under: Widget
+    ) -> None:
         super().__init__(title)
         self._heading, self._lines, self._picked = title, lines, picked
         self._texts = [text_of(shown(line)).casefold() for line in lines]
         self._menu = Menu()
         self._menu.can_focus = False
-        self._panel = Panel(title, Line(placeholder="Type to search"), self._menu)
+        self._panel = Panel(title, Line(placeholder="Type to search"), self._menu, *under)
         self._search("")
 
     def body(self) -> ComposeResult:
@@ -51,7 +54,7 @@ class Picker(Dialog):
 
     def on_option_list_option_selected(self, event: Menu.OptionSelected) -> None:
         self.app.pop_screen()
-        self._picked(self._found[event.option_index])
+        self._picked(self.found[event.option_index])
 
     async def action_move(self, move: str) -> None:
         await self._menu.run_action(move)
@@ -60,8 +63,8 @@ class Picker(Dialog):
         """The lines that hold every word, and first those that start with what was typed."""
         texts, words = self._texts, typed.split()
         found = [at for at, text in enumerate(texts) if all(word in text for word in words)]
-        self._found = sorted(found, key=lambda at: not texts[at].startswith(typed))
-        self._menu.show((self._lines[at] for at in self._found), at=0)
+        self.found = sorted(found, key=lambda at: not texts[at].startswith(typed))
+        self._menu.show((self._lines[at] for at in self.found), at=0)
         self._panel.retitle(self._heading, f"{len(found)} of {len(texts)}")
 
 

@@ -76,7 +76,7 @@ class _Pick(Prose, can_focus=True):
 class _Form(VerticalGroup):
     """Some settings, each filled in with what holds now, and a note on the one in hand."""
 
-    DEFAULT_CSS = "_Form > .field { margin-bottom: 1; }"
+    DEFAULT_CSS = "_Form { & > .field { margin-bottom: 1; } & > #note { min-height: 2; } }"
     BINDINGS = [
         key("up", "move(-1)", "Field", "Move between the fields"),
         key("down", "move(1)"),
@@ -93,7 +93,7 @@ class _Form(VerticalGroup):
             "vendor": _Pick({"": "Either", **words.VENDORS}, settings.vendor or ""),
             "tracks": Line(" ".join(settings.tracks), "all"),
         }
-        self._fields, self._note = {name: every[name] for name in names}, Prose()
+        self._fields, self._note = {name: every[name] for name in names}, Prose(id="note")
         self._saved = {name: field.value for name, field in self._fields.items()}
 
     def compose(self) -> ComposeResult:

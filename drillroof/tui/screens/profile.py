@@ -4,7 +4,6 @@ import threading
 from pathlib import Path
 
 from textual.app import ComposeResult
-from textual.containers import Container
 
 from drillroof.bench.child import CancelledError, JobProgress, OnProgress
 from drillroof.chart.roofline import Roofline
@@ -15,27 +14,24 @@ from drillroof.profiles.findings import findings
 from drillroof.profiles.profile import Profile, read_profile
 from drillroof.roofs.lookup import find_roof
 from drillroof.tui.screens.job import JobPage
-from drillroof.tui.screens.page import TALL_ROWS, WIDE_COLUMNS, Page
+from drillroof.tui.screens.page import Dialog, Page
 from drillroof.tui.screens.reader import ChartPage, Reader
 from drillroof.tui.widgets.chart_view import ChartView
 from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.line import Line
 from drillroof.tui.widgets.menu import Menu
-from drillroof.tui.widgets.panel import Panel
+from drillroof.tui.widgets.panel import Panel, Split, TextPanel, side_key
 from drillroof.tui.widgets.prose import Prose
 from drillroof.views import profile as view
 from drillroof.views.document import (
     GAP,
     Code,
+    Heading,
     Paragraph,
     Part,
-    Picture,
-    Span,
     bullets,
-    inline,
     prose,
 )
-from drillroof.views.layout import columns, text_of
 
 _MOST_ROWS = 1000
 _TABLE_COLUMNS = 82  # Beside the chart, in a wide terminal.
@@ -47,7 +43,7 @@ prof.export_chrome_trace("trace.json.gz")"""
 
 
 class ProfilePage(Page):
-    """The leading finding, then a table and a chart that follow one cursor."""
+    """The leading findings, then a table, with a chart and a working that follow its cursor."""
 
     ABOUT = (
         "Kernels are ranked by the time that they lose: their time, less the least that their "
@@ -56,60 +52,62 @@ class ProfilePage(Page):
     )
     DEFAULT_CSS = f"""
     ProfilePage {{
-        & > Prose {{ padding: 0 1; }}
-        & #panes {{ height: 1fr; padding: 0; }}
-        &.-charted #rows {{ height: 7; }}
-        &.-charted.-tall #rows {{ height: 11; }}
-        &.-charted.-wide #panes {{ layout: horizontal; }}
-        &.-charted.-wide #rows {{ width: {_TABLE_COLUMNS}; height: 1fr; }}
-        & ChartView {{ width: 1fr; max-height: 32; }}
+        & #findings {{ max-height: 35%; }}
+        & #rows > Menu {{ height: 1fr; }}
+        & #chart {{ height: 3fr; }}
+        & #working {{ height: 2fr; }}
+        &.-wide Split > .main {{ width: {_TABLE_COLUMNS}; }}
+        &.-narrow Split.-stacks > .side {{ height: 65%; }}
+        &.-narrow Split.-open #findings {{ display: none; }}
     }}
     """
     BINDINGS = [
         key("f", "findings", "Findings", "Read every finding, and what is missing"),
         key("g", "chart", "Chart", "See the chart on the whole screen"),
         key("d", "drill", "Drill", "Answer questions about the top kernels"),
+        side_key("Roofline"),
     ]
 
     def __init__(self, profile: Profile) -> None:
         super().__init__(view.title(profile))
         self._profile, self._findings = profile, [each.text for each in findings(profile)]
-        self._lead, self._heading, self._menu, self._chart = Prose(), Prose(), Menu(), ChartView()
-        self.set_class(bool(view.roofline(profile, range(view.USUAL_ROWS))), "-charted")
+        self._menu, self._chart = Menu(), ChartView()
+        self._lead = TextPanel("Findings", fit=True, id="findings")
+        self._chart_panel = Panel("Roofline", self._chart, id="chart")
+        self._working = TextPanel("", takes_focus=False, id="working")
 
     def body(self) -> ComposeResult:
-        profile = self._profile
+        profile, menu = self._profile, self._menu
         is_ranked = profile.rows[0].lost_s is not None
         title = "Kernels, by time lost" if is_ranked else "Kernels, by time"
-        rows = Panel(title, self._heading, self._menu, note=view.totals(profile), id="rows")
-        yield self._lead
-        yield Container(rows, self._chart, id="panes")
+        rows = Panel(title, menu.heading, menu, note=view.totals(profile), id="rows")
+        yield Split([self._lead, rows], [self._chart_panel, self._working], stacks=True)
 
     def on_mount(self) -> None:
         self.on_resize()
 
     def on_resize(self) -> None:
-        profile, (width, height) = self._profile, self.app.size
+        profile = self._profile
         self.title_bar.show(view.title(profile), profile.roof.label if profile.roof else "no roof")
         said = [*(() if profile.roof else profile.notes[:1]), *self._findings] or profile.notes
-        if height < TALL_ROWS:
-            self._lead.show([Paragraph(inline(each)) for each in said[:1]])
-        else:
-            self._lead.show(bullets(said[:3]))
-        room = _TABLE_COLUMNS if self.has_class("-charted") and width >= WIDE_COLUMNS else width
-        table = view.table(profile, profile.rows[:_MOST_ROWS], min(room, 120) - _FRAME_COLUMNS)
-        heading, *lines = columns(table.rows, table.right)
-        self._heading.show([Picture([Span("  " + text_of(heading), "muted")])])
-        self._menu.show(lines)
+        self._lead.show(bullets(said[: 3 if self.is_tall else 1]))
+        self._lead.display = bool(said)
+        room = _TABLE_COLUMNS if self.is_wide else self.app.size.width
+        table = view.table(profile, profile.rows[:_MOST_ROWS], room - _FRAME_COLUMNS)
+        self._menu.show_table(table.rows, table.right)
         self.on_option_list_option_highlighted()
 
     def _roofline(self) -> Roofline | None:
         at = self._menu.highlighted or 0
-        top = view.USUAL_ROWS // (2 if self.app.size.height < TALL_ROWS else 1)
+        top = view.USUAL_ROWS // (1 if self.is_tall else 2)
         return view.roofline(self._profile, sorted({*range(top), at}), at)
 
     def on_option_list_option_highlighted(self) -> None:
-        self._chart.show(self._roofline() if self.has_class("-charted") else None)
+        at, chart = self._menu.highlighted or 0, self._roofline()
+        self._chart.show(chart)
+        self._working.show(view.row_working(self._profile, self._profile.rows[at]), f"Row {at + 1}")
+        self._chart_panel.display = chart is not None
+        self._working.display = not chart or (self.is_wide and self.is_tall)
         self.refresh_bindings()
 
     def on_option_list_option_selected(self, event: Menu.OptionSelected) -> None:
@@ -137,13 +135,15 @@ class ProfilePage(Page):
             self.drillroof.practise(self.study.chosen(deck.entries))
 
 
-class OpenProfilePage(JobPage):
+class OpenProfilePage(Dialog, JobPage):
     """Asks for a profile's path, and for a card if the profile names none."""
 
     ABOUT = (
         "Give the path of a PyTorch trace, a rocprof-compute folder, or a CSV file of rocprofv3 "
         "or Nsight Compute. Reading one needs no GPU and no PyTorch."
     )
+    DEFAULT_CSS = "OpenProfilePage > Panel { max-width: 80; }"
+    BINDINGS = [key("tab,down,up", "app.focus_next", "Other field", "Go to the other field")]
 
     def __init__(self) -> None:
         super().__init__("Open a profile")
@@ -162,9 +162,9 @@ class OpenProfilePage(JobPage):
         ]
         yield Panel(
             "A profile of your own",
-            Prose([*intro, GAP, Paragraph("Path")]),
+            Prose([*intro, GAP, Heading("Path")]),
             self._path,
-            Prose([Paragraph("GPU")]),
+            Prose([GAP, Heading("GPU")]),
             self._gpu,
             self.job,
             self._error,
@@ -179,7 +179,7 @@ class OpenProfilePage(JobPage):
                     raise CancelledError
                 on_progress(JobProgress("Reading", share))
 
-            path = Path(typed.replace("~", str(Path.home()), typed.startswith("~/")))
+            path = Path(typed).expanduser() if typed.startswith("~/") else Path(typed)
             return read_profile(path, find_roof(gpu) if gpu else None, on_read)
 
         def done(profile: Profile) -> None:

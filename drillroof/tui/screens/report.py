@@ -43,14 +43,13 @@ class ReportPage(Page):
         super().__init__(f"{report.title} · {'Debrief' if report.is_debrief else 'Summary'}")
         self._report = report
         self._menu, self._working = Menu(columns(question_rows(report))), TextPanel("Working")
+        timing = TextPanel("Your time, against an interview's pace", pace(report))
         self._split = Split(
             [
                 TextPanel("Score", [*score(report), *score_bar(report, _BAR_CELLS)], fit=True),
                 Panel("Questions", self._menu, fit=True),
                 TextPanel("What next", what_next(report)),
-                TextPanel("Your time, against an interview's pace", pace(report)).add_class(
-                    "if-tall"
-                ),
+                timing.add_class("if-tall"),
             ],
             [self._working],
         )

@@ -41,6 +41,10 @@ _GUIDE = (
     GAP,
     Paragraph("Across is FLOPs for each byte moved, and up is FLOPs a second."),
 )
+_CACHES_GUIDE = (
+    "Across is how much data a kernel reads, over and over, and up is how fast it gets it.\n\n"
+    "Each flat stretch is one level of memory. The curve falls where the data outgrows a cache."
+)
 
 
 class RooflinePage(JobPage):
@@ -75,6 +79,7 @@ class RooflinePage(JobPage):
         self._chart, self._caption = ChartView(), Prose()
         self._panel = Panel("", self._chart, self._caption, self.job)
         self._bars, self._kernels = TextPanel("Ceilings", fit=True), TextPanel("Kernels", fit=True)
+        self._guide = TextPanel("How to read it", takes_focus=False).add_class("if-tall")
         self._shows_all = False
         roofs = known_roofs()
         measured = (each for each in roofs if each.measurement)
@@ -83,8 +88,7 @@ class RooflinePage(JobPage):
         self._choose(next((each for each in roofs if each.spec == pinned()), usual))
 
     def body(self) -> ComposeResult:
-        guide = TextPanel("How to read it", _GUIDE, takes_focus=False).add_class("if-tall")
-        yield Split([self._panel], [self._bars, self._kernels, guide])
+        yield Split([self._panel], [self._bars, self._kernels, self._guide])
 
     def on_screen_resume(self) -> None:
         self._redraw()
@@ -128,6 +132,7 @@ class RooflinePage(JobPage):
         self._kernels.show(kernel_shares(self._placed, self._selected))
         self._kernels.display = bool(self._placed)
         caches = working_set_of(measurement) if measurement and self._shows_caches else None
+        self._guide.show(prose(_CACHES_GUIDE) if caches else _GUIDE)
         self._chart.show(caches or self._roofline())
         if self._selected is not None and not caches:
             self._caption.show([kernel_in_brief(self._placed[self._selected], roof)])

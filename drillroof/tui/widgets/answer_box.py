@@ -14,7 +14,7 @@ from drillroof.expr.syntax import ExprError
 from drillroof.tui.widgets.keys import key
 from drillroof.tui.widgets.line import Line
 from drillroof.tui.widgets.prose import Prose
-from drillroof.views.document import Paragraph, Span, Tone, inline, spans
+from drillroof.views.document import Paragraph, Span, Tone, inline, prose, spans
 
 # A tenth of a decade: well inside the factor of 1.5 that a point is given.
 _CURSOR_STEP = 10**0.1
@@ -53,7 +53,8 @@ class AnswerBox(VerticalGroup):
 
     def __init__(self) -> None:
         super().__init__()
-        self._options, self._line = _Options(), Line(select_on_focus=False)
+        self._options, self._line = _Options(), Line()
+        self._line.select_on_focus = False
         self._echo = Prose(id="echo")
         self._posed: Posed | None = None
         self._form = Form("")
@@ -68,7 +69,7 @@ class AnswerBox(VerticalGroup):
         """Start on the attempt's current step."""
         self._posed, self._form = request.posed, request.form
         self._attempt, self._row = attempt, None
-        self._line.placeholder = self._form.how + (self._posed.unit and f", in {self._posed.unit}")
+        self._line.suggest(self._form.how + (self._posed.unit and f", in {self._posed.unit}"))
         self._line.value = ""
         self._line.focus(scroll_visible=False)
         self._update()
@@ -76,6 +77,12 @@ class AnswerBox(VerticalGroup):
     def refuse(self, reason: str) -> None:
         """Say why the answer was not read. It stays, to be mended."""
         self._echo.show([Paragraph(Span(reason, "warn"), Span("? ", "warn"))])
+
+    def remind(self) -> None:
+        """Answer an Enter on an empty line, which is mostly meant to go on from the last mark."""
+        self._echo.show(
+            prose("Answer the question above to go on, or skip it with `ctrl+s`.", "muted")
+        )
 
     def write(self, text: str) -> None:
         """Replace what is typed."""

@@ -1,31 +1,15 @@
 """A text area for a kernel: C++ in colour, errors at their lines, and indenting by braces."""
 
-from functools import lru_cache
-
 from rich.text import Text
-from textual.content import Content
 from textual.events import Key
-from textual.highlight import highlight
 from textual.widgets import TextArea
 
 from drillroof.text import printable
 from drillroof.tui.widgets.keys import key
+from drillroof.tui.widgets.prose import STYLES
+from drillroof.tui.widgets.syntax import highlighted
 
 _INDENT = "    "
-# The theme's colour for a highlighter's style that has this in it: types, keywords, numbers,
-# strings and comments.
-_COLOURS = {
-    "bold": "text-secondary",
-    "accent": "text-accent",
-    "warning": "text-warning",
-    "success": "text-success",
-    "60%": "text-muted",
-}
-
-
-@lru_cache(maxsize=2)
-def _highlighted(text: str) -> list[Content]:
-    return highlight(text, language="cuda").split("\n", allow_blank=True)
 
 
 class Editor(TextArea):
@@ -65,16 +49,15 @@ class Editor(TextArea):
         self.move_cursor((row, len(_margin(self.document[row]))), center=True)
 
     def get_line(self, line_index: int) -> Text:
-        line, lines = super().get_line(line_index), _highlighted(self.text)
-        # The highlighter expands tabs, and drops blank lines at the end.
-        if line_index < len(lines) and lines[line_index].plain == line.plain:
-            for start, end, style in lines[line_index].spans:
-                for sign, colour in _COLOURS.items():
-                    if sign in str(style):
-                        line.stylize(self.app.theme_variables[colour], start, end)
+        line, colours, at = super().get_line(line_index), self.app.theme_variables, 0
+        for span in highlighted(self.text, "cuda")[line_index]:
+            # Rich, which paints this text, does not know the theme's names for its colours.
+            style = (colours.get(word.lstrip("$"), word) for word in STYLES[span.tone].split())
+            line.stylize(" ".join(style), at, at + len(span.text))
+            at += len(span.text)
         noted, note = self._notes.get(line_index, (None, ""))
         if noted == line.plain:
-            error = self.app.theme_variables["text-error"]
+            error = colours["text-error"]
             line.stylize(f"underline {error}", len(_margin(line.plain)))
             line.append(f"  ◂ {note}", f"bold {error}")
         return line

@@ -50,9 +50,11 @@ class KeyBar(Wrapping):
 
     def _update(self) -> None:
         by_action: dict[str, Binding] = {}
+        labels = {""}
         for _, binding, _, _ in self.screen.active_bindings.values():
             # Textual's own hidden keys have a label too, but no explanation.
-            if binding.show or (binding.description and binding.tooltip):
+            if binding.show or (binding.tooltip and binding.description not in labels):
+                labels.add(binding.description)
                 by_action.setdefault(binding.action.removeprefix("app."), binding)
         keys = sorted(by_action.values(), key=lambda each: each.key in _SHOWN_LAST)
         if keys != self._keys:

@@ -17,5 +17,16 @@ class Line(Input):
     """
     BINDINGS = [key("enter", "submit", "Submit", "Submit what is typed")]
 
+    def __init__(
+        self, value: str = "", placeholder: str = "", *, restrict: str | None = None
+    ) -> None:
+        super().__init__(value, restrict=restrict)
+        self.cursor_blink = False
+        self.suggest(placeholder)
+
+    def suggest(self, placeholder: str) -> None:
+        """Set what shows while it is empty. The cursor on a letter would look like one typed."""
+        self.placeholder = f" {placeholder}"
+
     def check_consume_key(self, key: str, character: str | None) -> bool:
         return character not in ("?", " ") and super().check_consume_key(key, character)

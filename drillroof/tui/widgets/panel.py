@@ -1,5 +1,7 @@
 """What screens are built from: titled panels, and a main column with a side."""
 
+from collections.abc import Sequence
+
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical, VerticalScroll
 from textual.widget import Widget
@@ -93,7 +95,9 @@ class Split(Horizontal):
     There it takes the main column's place, or if it `stacks`, the upper part of it.
     """
 
-    def __init__(self, main: list[Widget], side: list[Widget], *, stacks: bool = False) -> None:
+    def __init__(
+        self, main: Sequence[Widget], side: Sequence[Widget], *, stacks: bool = False
+    ) -> None:
         self.main, self.side = Vertical(*main, classes="main"), Vertical(*side, classes="side")
         super().__init__(self.main, self.side, classes="-stacks" if stacks else None)
         self._stacks = stacks
@@ -124,7 +128,7 @@ class Split(Horizontal):
         """Open or close the side. Unless it stacks, the focus goes with it."""
         self.set_class(shown, "-open")
         if not self._stacks:
-            column = (self.side if shown else self.main).query(Widget)
+            column = (self.side if shown else self.screen).query(Widget)
             self.screen.set_focus(next((w for w in column if w.can_focus and w.display), None))
 
     def on_descendant_focus(self) -> None:

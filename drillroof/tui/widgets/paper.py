@@ -1,6 +1,7 @@
 """A question under way: its text and marks on the left, and what helps with it at the side."""
 
 from dataclasses import replace
+from itertools import chain
 
 from textual.containers import VerticalScroll
 from textual.message import Message
@@ -14,8 +15,8 @@ from drillroof.tui.widgets.chart_view import ChartView
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel
 from drillroof.tui.widgets.picture_view import PictureView
 from drillroof.tui.widgets.prose import Prose
-from drillroof.views.document import GAP, Part
-from drillroof.views.lessons import outline
+from drillroof.views.document import GAP, Part, Table
+from drillroof.views.lessons import lesson_rows, outline
 from drillroof.views.practice import (
     agenda,
     card_figures,
@@ -26,79 +27,70 @@ from drillroof.views.practice import (
 )
 from drillroof.views.question import prompt, reading
 
+# The share of the left column that the question has while the words are under it.
+_QUESTION_SHARE = 0.6
+
 
 class _Sheet(VerticalScroll, can_focus=False):
-    """The scrolling text of a question. It keeps its end in view, and a short prompt too."""
+    """The scrolling text of a question."""
 
-    class Overflowed(Message):
-        """The text has outgrown its room."""
-
-    def follow_end(self) -> None:
-        self.scroll_end(animate=False, immediate=True)
-
-    def _fit(self) -> None:
-        opening = self.children[0]
-        # It never covers the options, such as the points of a long rubric.
-        room = self.size.height - self.query_one("#answer").size.height
-        opening.set_class(opening.size.height <= min(self.size.height // 4, room), "-pinned")
-        self.follow_end()
-        if self.max_scroll_y:
-            self.post_message(self.Overflowed())
+    class Changed(Message):
+        """Its text or its room has another size."""
 
     def watch_virtual_size(self) -> None:
-        self.call_after_refresh(self._fit)
+        self.call_after_refresh(self.post_message, self.Changed())
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._fit)
+        self.watch_virtual_size()
 
 
 class Paper(Split):
     """A question and its side panels. With no room at the side, its chart goes under the text."""
 
-    DEFAULT_CSS = """
-    Paper {
-        & _Sheet > * { max-width: 100; }
-        & .-pinned { dock: top; background: $background; }
-        & #under { min-height: 11; max-height: 20; }
-        & #question { height: 3fr; }
-        & #agenda { height: 2fr; }
-        & #agenda.-low { height: 7; }
-        & #beside { height: 3fr; }
-        & #picture.-chart { height: 3fr; }
-        &.-lesson > .main { width: 5fr; }
-        &.-lesson > .side { width: 3fr; }
-        &.-lesson #agenda { display: none; }
-        &.-lesson #how { height: 13; }
-    }
-    .-tall Paper #under { min-height: 16; margin: 1 0; }
+    DEFAULT_CSS = f"""
+    Paper {{
+        & _Sheet > * {{ max-width: 100; }}
+        & .-pinned {{ dock: top; background: $background; }}
+        & Pause {{ margin-top: 1; }}
+        & .-full Pause {{ margin-top: 0; }}
+        & #under {{ min-height: 11; max-height: 20; }}
+        & #words {{ height: {1 - _QUESTION_SHARE:.0%}; }}
+        & #chart, & #picture.-chart {{ height: 3fr; }}
+        &.-lesson > .main {{ width: 2fr; }}
+    }}
+    .-tall Paper #under {{ min-height: 16; margin: 1 0; }}
+    .-narrow Paper #list {{ display: none; }}
+    .-narrow Paper #how, .-short Paper #how {{ height: 1fr; & > Scroller {{ height: 1fr; }} }}
     """
 
     def __init__(self, practice: Practice, *controls: Widget) -> None:
         self._practice = practice
         self.chart: Roofline | None = None
-        self._prompt, self._marks, self._ask = Prose(), Prose(), Prose()
-        self._under, self._beside = ChartView(id="under"), ChartView()
-        self._reading, self._is_answered = Prose(), False
         # The picture as the user has turned it, and the knob that the keys turn.
         self.picture: LivePicture | None = None
         self._knob = ""
-        self._picture_under, self._picture_beside = PictureView(), PictureView()
-        self._picture_panel = Panel(
-            "Picture", self._picture_beside.add_class("-beside"), id="picture"
-        )
-        above = (self._prompt, self._marks, self._reading, self._picture_under, self._under)
-        self.sheet = _Sheet(*above, self._ask, *controls)
-        self._question = Panel("", self.sheet, id="question")
-        self._agenda = TextPanel("This sitting", takes_focus=False, id="agenda").add_class(
-            "if-tall"
-        )
-        self._chart_panel = Panel("Chart", self._beside, id="beside")
-        self._card = TextPanel("", fit=True)
-        self._how = TextPanel("", takes_focus=False, id="how")
-        self._words, self._has_words = TextPanel("Words", takes_focus=False, id="words"), False
-        side: list[Widget] = [self._picture_panel, self._chart_panel, self._card]
-        side += [self._words, self._how]
-        super().__init__([self._question, self._agenda], side, stacks=True)
+        # What there is to show. `_fit` decides how much of it has room.
+        self._opening: list[Part] = []
+        self._to_read: list[Part] = []
+        self._is_answered = self._has_words = False
+        self.is_cut_short = False
+
+        self._prompt, self._earlier, self._latest = Prose(), Prose(), Prose()
+        self._reading, self._ask = Prose(), Prose()
+        self._picture_under, self._chart_under = PictureView(), ChartView(id="under")
+        self._always_shown = (self._picture_under, self._ask, *controls)
+        texts = (self._prompt, self._earlier, self._latest, self._reading)
+        self.sheet = _Sheet(*texts, self._picture_under, self._chart_under, self._ask, *controls)
+        self._question = Panel("", self.sheet)
+        self._words = TextPanel("Words", takes_focus=False, id="words")
+
+        self._picture_beside, self._chart_beside = PictureView().add_class("-beside"), ChartView()
+        self._picture_panel = Panel("Picture", self._picture_beside, id="picture")
+        self._chart_panel = Panel("Chart", self._chart_beside, id="chart")
+        self._card, self._how = TextPanel("", fit=True), TextPanel("", fit=True, id="how")
+        self._list = TextPanel("", takes_focus=False, id="list").add_class("if-tall")
+        side = [self._picture_panel, self._chart_panel, self._card, self._how, self._list]
+        super().__init__([self._question, self._words], side, stacks=True)
 
     def show(
         self, ask: list[Part], chart: Roofline | None, about: Posed | Outcome | None = None
@@ -110,17 +102,12 @@ class Paper(Split):
         practice, attempt = self._practice, self._practice.attempt
         question = attempt and attempt.question
         posed = about.posed if isinstance(about, Outcome) else about
-        is_past_prompt = practice.lesson and attempt and attempt.outcomes
-        opening = prompt(question.prompt, question.code) if question and not is_past_prompt else []
-        self.set_class(bool(practice.lesson), "-lesson")
-        self._prompt.show(opening)
-        self._marks.show(so_far(practice))
-        to_read = reading(posed) if posed and (posed is about or practice.lesson) else []
-        self._reading.show([*[GAP] * bool(opening and to_read), *to_read])
         self._is_answered = posed is not about
-        words = words_in_play(practice, posed)
-        self._words.show(words)
-        self._has_words = bool(words)
+        is_past_prompt = practice.lesson and attempt and len(attempt.outcomes) > self._is_answered
+        shows_prompt = question and not is_past_prompt
+        self._opening = prompt(question.prompt, question.code) if question and shows_prompt else []
+        to_read = reading(posed) if posed and (posed is about or practice.lesson) else []
+        self._to_read = [GAP, *to_read] if to_read and self._opening else to_read
         # An answer that does not change the picture leaves its knobs where the user turned them.
         if not (self._is_answered and about and posed and about.picture == posed.picture):
             self.picture = about.picture if about else None
@@ -132,39 +119,29 @@ class Paper(Split):
             self._question.retitle("Before the debrief, mark your spoken answer")
         else:
             self._question.retitle(f"Question {practice.position + (not question)}")
-        if practice.lesson and attempt:
-            self._how.show(outline(attempt, posed), "This lesson")
-        else:
-            self._how.show(how_to_answer(practice), "How to answer")
-        figures = card_figures(practice)
-        self._card.show(figures, question.roof.label if question and question.roof else "")
-        self._card.display = bool(figures)
-        self.show_chart(chart)
-        self._show_picture(anew=True)
+        self.chart = chart
+        self._show_aids(posed)
+        self._show_figures()
         self.show_ask(ask)
-        if not practice.attempt or not practice.attempt.outcomes:
-            self._agenda.remove_class("-low")
-        self._show_agenda()
 
     def show_ask(self, ask: list[Part]) -> None:
         """Replace what is asked alone."""
-        follows_gap = self._reading.display and not self._picture_under.display
-        self._ask.show(ask if self._under.display or follows_gap else [GAP, *ask])
-        self.sheet.follow_end()
+        follows_gap = self._to_read and not self._picture_under.display
+        is_first = not (self._opening or self._to_read or self._picture_under.display)
+        is_under_chart = self.chart and not self.is_wide
+        self._ask.show(ask if not ask or follows_gap or is_first or is_under_chart else [GAP, *ask])
+        self._fit()
+        self.sheet.watch_virtual_size()  # The answer's controls have yet to take their size.
 
-    def show_chart(self, chart: Roofline | None) -> None:
-        """Replace the chart alone."""
-        self.chart = chart
-        beside = (chart or card_roofline(self._practice)) if self.is_wide else None
-        self._under.show(None if self.is_wide else chart)
-        self._beside.show(beside)
-        self._chart_panel.display = beside is not None
-        self._picture_panel.display = self._is_picture_beside
-        # The words come when there is nothing better to show.
-        has_figure = beside is not None or self._is_picture_beside
-        room = self.screen.has_class("-tall") + 1 - has_figure
-        self._words.display = self._has_words and room > 0
-        self._how.display = room > self._has_words
+    def whole_text(self) -> list[Part]:
+        """The question so far, with nothing cut short."""
+        return [*self._opening, GAP, *chain(*so_far(self._practice)), *self._to_read]
+
+    def show_cursor(self, point: Point | None) -> None:
+        """Put crosshairs on the chart, or take them off."""
+        if self.chart:
+            self.chart = replace(self.chart, cursor=point)
+            (self._chart_beside if self.is_wide else self._chart_under).show(self.chart)
 
     @property
     def knobs(self) -> list[str]:
@@ -187,37 +164,96 @@ class Paper(Split):
         self._knob = event.knob
         self.turn(event.by)
 
-    @property
-    def _is_picture_beside(self) -> bool:
-        """A lesson's picture is read with its text, so it stays there."""
-        return self.picture is not None and self.is_wide and not self._practice.lesson
+    def on_resize(self) -> None:
+        self._show_figures()
+        self.screen.refresh_bindings()
 
-    def _show_picture(self, *, anew: bool = False) -> None:
-        beside = self._is_picture_beside
-        self._picture_under.present(None if beside else self.picture, self._knob, anew=anew)
-        self._picture_beside.present(self.picture if beside else None, self._knob, anew=anew)
+    def on__sheet_changed(self) -> None:
+        self._fit()
+
+    def _show_aids(self, posed: Posed | None) -> None:
+        practice, attempt = self._practice, self._practice.attempt
+        roof = attempt and attempt.question.roof
+        words, figures = words_in_play(practice, posed), card_figures(practice)
+        self._words.show(words)
+        self._card.show(figures, roof.label if roof else "")
+        self._has_words, self._card.display = bool(words), bool(figures)
+        self.set_class(bool(practice.lesson), "-lesson")
+        if practice.lesson and attempt:
+            self._how.show(outline(attempt, posed), "This lesson")
+            course = lesson_rows(practice.progress())
+            self._list.show([Table([row[::2] for row in course], headed=False)], "All the lessons")
+        else:
+            self._how.show(how_to_answer(practice), "How to answer")
+            self._list.show(agenda(practice), "This sitting")
+            # To the question in hand, with the one before it.
+            self._list.scroller.scroll_to(y=max(practice.position - 2, 0))
+
+    def _show_figures(self) -> None:
+        """On a wide screen, a chart or a drill's picture takes the place of how to answer."""
+        beside = (self.chart or card_roofline(self._practice)) if self.is_wide else None
+        self._chart_beside.show(beside)
+        self._show_picture(anew=True)
+        self._chart_panel.display = beside is not None
+        self._picture_panel.display = self._picture_beside.display
+        self._how.display = not (beside or self._picture_beside.display)
         is_chart = self._picture_beside.has_class("-chart")
         self._picture_panel.set_class(is_chart, "-chart").set_class(not is_chart, "-fit")
 
-    def show_cursor(self, point: Point | None) -> None:
-        """Put crosshairs on the chart, or take them off."""
-        if self.chart:
-            self.show_chart(replace(self.chart, cursor=point))
+    def _show_picture(self, *, anew: bool = False) -> None:
+        # A lesson's picture is read with its text, so it stays there.
+        beside = self.is_wide and not self._practice.lesson
+        self._picture_under.present(None if beside else self.picture, self._knob, anew=anew)
+        self._picture_beside.present(self.picture if beside else None, self._knob, anew=anew)
 
-    def on_resize(self) -> None:
-        self.show_chart(self.chart)
-        self._show_picture(anew=True)
-        self.screen.refresh_bindings()
+    def _fit(self) -> None:
+        """Keep the prompt, the latest mark and what is asked in view.
 
-    def on__sheet_overflowed(self) -> None:
-        """The question comes first: the list under it gives way, and so does text already read."""
-        if self._is_answered and not self.screen.has_class("-tall"):
-            self._reading.show(())
-        self._agenda.add_class("-low")
-        self._show_agenda()
+        What gives way, in order, is the words, text that a lesson's answer has made old, the
+        comments on earlier marks, and a chart that is only an illustration.
+        """
+        practice, edges = self._practice, self._question.gutter.height
+        width, height = min(self.sheet.size.width, 100), self.main.size.height
+        room = height - edges - sum(map(_least_rows, self._always_shown))
 
-    def _show_agenda(self) -> None:
-        """Scrolled to the question in hand, with the one before it."""
-        self._agenda.show(agenda(self._practice))
-        row = max(self._practice.position - 2, 0)
-        self._agenda.scroller.scroll_to(y=row, animate=False)
+        def rows(*documents: list[Part]) -> int:
+            return sum(len(Prose(each).lines(width or 80)) for each in documents)
+
+        opening, to_read, chart = self._opening, self._to_read, None if self.is_wide else self.chart
+        chart_rows = _least_rows(self._chart_under, shown=True) if chart else 0
+        *earlier, latest = so_far(practice) or [[]]
+        if practice.lesson and self._is_answered and rows(opening, to_read) > room:
+            opening, to_read = [], to_read if rows(to_read) <= room else []
+        needed = rows(opening, latest, to_read)
+        if self._is_answered and needed + chart_rows > room:
+            chart, chart_rows = None, 0
+        # Two rows are gaps: after the prompt, and before the line that waits for Enter.
+        spare, brief = room - needed - chart_rows - 2, 0
+        while (left := spare - rows(*earlier)) < -1 and brief < len(earlier):
+            brief += 1
+            earlier = so_far(practice, brief)[:-1]
+        gap = [GAP] if latest else []
+        self._prompt.show(opening)
+        self._earlier.show([*gap, *chain(*earlier)])
+        self._latest.show(latest)
+        self._reading.show(to_read)
+        self._chart_under.show(chart)
+        is_roomy = self.screen.has_class("-tall") and not self._picture_under.has_class("-chart")
+        has_room = left + 1 >= height * (1 - _QUESTION_SHARE)
+        self._words.display = self._has_words and is_roomy and has_room and not chart
+        self.sheet.set_class(left < 0, "-full")
+        self._prompt.set_class(left < -1 and spare >= -2, "-pinned")
+        self.sheet.scroll_end(animate=False, immediate=True)
+        if self.is_cut_short != (is_cut := bool(brief) or left < -1 or to_read != self._to_read):
+            self.is_cut_short = is_cut
+            self.screen.refresh_bindings()
+
+
+def _least_rows(widget: Widget, *, shown: bool = False) -> int:
+    """The rows that it had in the last layout, or for a chart, the fewest that it can do with."""
+    if not (shown or widget.display):
+        return 0
+    height, least = widget.styles.height, widget.styles.min_height
+    if height and height.is_fraction and least:
+        return int(least.value) + widget.styles.margin.height
+    return widget.outer_size.height

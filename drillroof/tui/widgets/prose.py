@@ -9,9 +9,9 @@ from textual.widget import Widget
 
 from drillroof.text import printable
 from drillroof.views.document import Code, Document, Figure, Part, Span, Tone, Words
-from drillroof.views.layout import TextLine, lay_out, shown
+from drillroof.views.layout import TextLine, cut, lay_out, shown, text_of, wrap
 
-_STYLES: Mapping[Tone, str] = {
+STYLES: Mapping[Tone, str] = {
     "plain": "",
     "strong": "bold",
     "muted": "$text-muted",
@@ -24,9 +24,7 @@ _STYLES: Mapping[Tone, str] = {
     "memory": "$text-secondary",
     "compute": "$text-warning",
 }
-_DIFF_TONES: Mapping[str, Tone] = {"+": "good", "-": "bad", "@": "muted"}
 _CHART_ROWS = 16
-_LEAST_CELLS = 8
 
 
 def content(words: Words) -> Content:
@@ -37,43 +35,28 @@ def content(words: Words) -> Content:
 def _painted(line: TextLine) -> Content:
     pieces = []
     for text, tone, link, _ in line:
-        piece = Content.styled(text, _STYLES[tone])
+        piece = Content.styled(text, STYLES[tone])
         pieces.append(piece.stylize(Style.from_meta({"@click": link})) if link else piece)
     return Content().join(pieces)
 
 
-def _listing(code: Code, width: int) -> Iterator[Content]:
+def _listing(code: Code, width: int) -> Iterator[TextLine]:
     """Code in colour. A line that is too long goes on below, further in."""
     text = printable(code.text).expandtabs(4)
-    if code.language == "diff":
-        lines = [
-            content(Span(each, _DIFF_TONES.get(each[:1], "plain"))) for each in text.split("\n")
-        ]
-    elif code.language:
-        from textual.highlight import highlight  # Pygments is slow to import.
+    lines = [[Span(each, "code")] for each in text.split("\n")]
+    if code.language:
+        from drillroof.tui.widgets.syntax import highlighted  # Pygments is slow to import.
 
-        lines = highlight(text, language=code.language).split("\n", allow_blank=True)
-    else:
-        lines = [content(Span(each, "code")) for each in text.split("\n")]
+        lines = highlighted(text, code.language)
     for at, line in enumerate(lines):
         number = "" if code.first_line is None else f"{code.first_line + at:>3} "
-        lead = content(Span(" " * min(code.indent, 2) + number, "muted"))
-        margin = min(len(line) - len(line.plain.lstrip("+- ")) + 4, width // 2)
-        first, *rest = _folded(line, width - lead.cell_length, margin)
-        yield from (lead + first, *(each.pad_left(lead.cell_length + margin) for each in rest))
-
-
-def _folded(line: Content, width: int, margin: int) -> Iterator[Content]:
-    """A line broken after spaces where it has them. All but its first part leave a margin."""
-    room, least = max(width, _LEAST_CELLS), margin
-    while line.cell_length > room:
-        fits = line.fold(room)[0].plain
-        end = len(fits)
-        if (space := line.plain.rfind(" ", least, end + 1)) > 0:
-            end = space + 1
-        yield line[:end]
-        line, room, least = line[end:], max(width - margin, _LEAST_CELLS), 0
-    yield line
+        lead, plain = " " * min(code.indent, 2) + number, text_of(line)
+        margin = min(len(plain) - len(plain.lstrip("+- ")) + 2, width // 2)
+        first = wrap(line, width - len(lead))[0]
+        yield [Span(lead, "muted"), *first]
+        if rest := plain[len(text_of(first)) :].lstrip():
+            indent, tail = len(lead) + margin, cut(line, len(plain) - len(rest), len(plain))
+            yield from ([Span(" " * indent), *each] for each in wrap(tail, width - indent))
 
 
 class Wrapping(Widget):
@@ -133,7 +116,7 @@ class Prose(Wrapping):
     def _lay_out(self, width: int) -> Iterator[Content]:
         for line in lay_out(self._parts, width, coloured=True):
             if isinstance(line, Code):
-                yield from (each.rstrip() for each in _listing(line, width))
+                yield from (_painted(each).rstrip() for each in _listing(line, width))
             elif isinstance(line, Figure):
                 from drillroof.chart.terminal import draw  # Home starts without charts.
 
