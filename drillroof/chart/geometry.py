@@ -16,10 +16,10 @@ from drillroof.roofs.placement import NEITHER_BELOW_SHARE
 
 _LEAST_DECADES = 0.5
 _MARGIN_DECADES = 0.15
-
-Chart = Roofline | WorkingSet | Trend
 _LEAST_DAYS = 6
 _ROOM_FOR_LAST_DATE = 0.08
+
+Chart = Roofline | WorkingSet | Trend
 
 
 def scene_of(chart: Chart) -> Scene:
@@ -30,17 +30,12 @@ def scene_of(chart: Chart) -> Scene:
 
 
 def _roofline_scene(chart: Roofline) -> Scene:
-    """Lay out a roofline."""
     ranges = ranges_of(chart)
     x = _axis(ranges.intensity, "Arithmetic intensity", "FLOP/B")
     y = _axis(ranges.flops_per_s, "Performance", "FLOP/s")
     roofs = [roof for roof in chart.roofs if roof.drawable]
     ridge = _ridge(roofs[0]) if roofs else None
-    guides = (
-        (Guide(ridge, "ridge", "" if chart.hide_values else written(ridge[0], x.unit)),)
-        if ridge
-        else ()
-    )
+    label = "ridge" if chart.hide_values or not ridge else f"ridge {written(ridge[0], x.unit)}"
     return Scene(
         x=x,
         y=y,
@@ -50,16 +45,16 @@ def _roofline_scene(chart: Roofline) -> Scene:
             for series, roof in enumerate(roofs)
             for line in _lines(roof, series, chart.hide_values)
         ),
-        guides=guides,
+        guides=(Guide(ridge, label),) if ridge else (),
         ridge=ridge,
         band=-math.log10(NEITHER_BELOW_SHARE) if chart.banded else math.inf,
-        marks=tuple(_mark(point, x, y, chart.hide_values) for point in chart.points),
+        markers=tuple(_marker(point, x, y, chart.hide_values) for point in chart.points),
         selected=chart.selected,
         path=_spots(chart.trail),
         path_name="earlier runs",
         dots=_spots((*chart.sweep, *chart.trail)),
         dots_name=("least bytes" if chart.by_requests else "sweep") if chart.sweep else "",
-        cursor=_mark(chart.cursor, x, y, hide_values=False) if chart.cursor else None,
+        cursor=_marker(chart.cursor, x, y, hide_values=False) if chart.cursor else None,
         gridded=chart.hide_values,
     )
 
@@ -86,6 +81,7 @@ def _lines(roof: ChartRoof, series: int, hide_values: bool) -> Iterator[RoofEdge
     ridge, _ = _ridge(roof)
     yield replace(peaks[0], left=ridge, in_focus=True)
     yield replace(slopes[0], right=ridge, in_focus=True)
+    # Past the ridge, those two go on as thin lines with no name.
     yield replace(peaks[0], right=ridge, name="", value="")
     yield replace(slopes[0], left=ridge, name="", value="")
     yield from peaks[1:]
@@ -116,7 +112,7 @@ def _joined(names: list[str]) -> str:
     return ", ".join(names)
 
 
-def _mark(point: Point, x: Axis, y: Axis, hide_values: bool) -> Marker:
+def _marker(point: Point, x: Axis, y: Axis, hide_values: bool) -> Marker:
     name = one_line(point.name)
     if point.intensity == 0 or point.flops_per_s == 0:
         return Marker(name, None, "no FLOPs, so not on a log axis")
@@ -142,7 +138,6 @@ def _trend_scene(chart: Trend) -> Scene:
         x=Axis(days[-1] - span, days[-1] + span * _ROOM_FOR_LAST_DATE, "", "", kind="date"),
         y=Axis(low, high if high - low >= SMALLEST else low + 1, "", chart.unit, kind="linear"),
         titles=(one_line(chart.title),),
-        lines=(),
         path=tuple(path),
         dots=tuple(path),
         remark="" if path else "nothing to show yet",
@@ -160,7 +155,7 @@ def _working_set_scene(chart: WorkingSet) -> Scene:
         lines.append(RoofEdge(height=height, name=name, value=written(height, "B/s")))
         if level.size_bytes:
             top = spot_of(level.size_bytes, level.bytes_per_s)
-            guides.append(Guide(top, f"{name} to", written(top[0], "B")))
+            guides.append(Guide(top, f"{name} to {written(top[0], 'B')}"))
     return Scene(
         x=_padded_axis([x for x, _ in path], "Working set", "B"),
         y=_padded_axis(heights, "Read bandwidth", "B/s"),

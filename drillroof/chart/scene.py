@@ -1,4 +1,4 @@
-"""A chart reduced to lines and marks on two axes, ready for either renderer."""
+"""A chart reduced to lines and markers on two axes, ready for either renderer."""
 
 import math
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from drillroof.text import printable
 # On a log axis a coordinate is a power of ten, so no product of figures overflows.
 # On a date axis it is the day's ordinal.
 Spot = tuple[float, float]
-Zone = Literal["memory", "compute", "neither"]
+Region = Literal["memory", "compute", "neither"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -51,13 +51,7 @@ class Guide:
     """A vertical line from a place down to the axis."""
 
     top: Spot
-    name: str
-    value: str
-
-    @property
-    def label(self) -> str:
-        """The name with its value, if it has one."""
-        return f"{self.name} {self.value}".strip()
+    label: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,23 +70,23 @@ class Scene:
 
     x: Axis
     y: Axis
-    titles: tuple[str, ...]
-    lines: tuple[RoofEdge, ...]
+    titles: tuple[str, ...]  # One for each roof.
+    lines: tuple[RoofEdge, ...] = ()
     guides: tuple[Guide, ...] = ()
     ridge: Spot | None = None
     band: float = math.inf  # How many decades under the roof it binds.
-    marks: tuple[Marker, ...] = ()
-    selected: int | None = None
-    path: tuple[Spot, ...] = ()
-    dots: tuple[Spot, ...] = ()
+    markers: tuple[Marker, ...] = ()
+    selected: int | None = None  # An index into `markers`.
+    path: tuple[Spot, ...] = ()  # Joined by a line.
+    dots: tuple[Spot, ...] = ()  # Drawn small, with no name of their own.
     path_name: str = ""
     dots_name: str = ""
     cursor: Marker | None = None
     gridded: bool = False
-    remark: str = ""
+    remark: str = ""  # For the legend, on what the chart lacks.
 
     @property
-    def regions(self) -> dict[Zone, str]:
+    def regions(self) -> dict[Region, str]:
         """The name of each region under the roof."""
         if self.band == math.inf:
             return {"memory": "memory side", "compute": "compute side"}
@@ -102,14 +96,14 @@ class Scene:
         """The height of the roof in focus."""
         return self.ridge[1] + min(across - self.ridge[0], 0) if self.ridge else -math.inf
 
-    def region(self, spot: Spot) -> Zone | None:
+    def region(self, spot: Spot) -> Region | None:
         """What binds at a place, or None above the roof."""
         depth = self.roof_at(spot[0]) - spot[1]
         if self.ridge is None or depth < 0:
             return None
-        return (
-            "neither" if depth > self.band else "memory" if spot[0] < self.ridge[0] else "compute"
-        )
+        if depth > self.band:
+            return "neither"
+        return "memory" if spot[0] < self.ridge[0] else "compute"
 
 
 def one_line(name: str) -> str:

@@ -2,6 +2,8 @@
 
 - It sends each key on before the last has been dealt with, so keys that arrive together overtake
   each other, or go to a screen that is closing. `SteadyApp` takes them one at a time.
+- It paints on a timer, so a frame is late, or shows a key half dealt with. `SteadyScreen` paints
+  once, as soon as the keys that have come are done.
 - A byte that is not UTF-8 ends the app (Textual issue 6456), as does an old-style mouse report
   (6668), or a mouse move after a resize to 0x0 pixels (6706). It reads Escape and the next key
   as one key, and types out the sequences that it does not know. `InputReader` stands in front.
@@ -11,6 +13,7 @@
 
 import asyncio
 import codecs
+import gc
 import os
 import re
 import select
@@ -28,6 +31,7 @@ from textual.app import App
 from textual.driver import Driver
 from textual.message import Message
 from textual.messages import TerminalSupportsSynchronizedOutput
+from textual.screen import Screen
 
 from drillroof.errors import ENDING_SIGNALS
 
@@ -49,6 +53,9 @@ _WORD_KEYS = {"alt+b": "ctrl+left", "alt+f": "ctrl+right", "alt+backspace": "ctr
 _SEQUENCE_WAIT_S, _PASTE_WAIT_S = 0.1, 2.0
 # An app that is never still takes its next key after this many turns of the event loop.
 _MOST_TURNS = 2000
+# A frame makes thousands of objects. At Python's own thresholds, every few frames would wait for
+# a collection of the whole heap.
+GC_THRESHOLDS = (30_000, 3, 50)
 
 
 class InputReader:
@@ -164,6 +171,17 @@ if sys.platform != "win32":
             return b""
 
 
+class SteadyScreen(Screen[None]):
+    """A screen that is not painted while its app is dealing with keys."""
+
+    def _compositor_refresh(self) -> None:
+        app = self.app
+        if isinstance(app, SteadyApp) and app.is_taking_keys and self is app.screen:
+            self._dirty_widgets.clear()  # The compositor keeps their regions for the next frame.
+        else:
+            super()._compositor_refresh()
+
+
 class SteadyApp(App[None]):
     """An app that deals with each key in full, screens and focus included, before the next."""
 
@@ -172,7 +190,7 @@ class SteadyApp(App[None]):
         self._inputs: deque[events.Event] = deque()
         self._admitted: events.Event | None = None
         self._admitting: asyncio.Task[None] | None = None
-        self._crashed = False
+        self._crashed = self.is_taking_keys = False
 
     def run_to_the_end(self) -> int:
         """Run until the user quits, the terminal closes or a signal comes. Returns the status."""
@@ -192,6 +210,7 @@ class SteadyApp(App[None]):
                 for number, handler in before.items():
                     signal.signal(number, handler)
 
+        gc.set_threshold(*GC_THRESHOLDS)
         asyncio.run(run())
         return 1 if self._crashed or self._exception else self.return_code or 0
 
@@ -215,11 +234,17 @@ class SteadyApp(App[None]):
             self._admitting = asyncio.create_task(self._admit())
 
     async def _admit(self) -> None:
+        self.is_taking_keys = True
         try:
+            await self.keys_handled()
             while self._inputs and not self._exit:
-                await self.keys_handled()
                 self._admitted = self._next_input()
                 self.post_message(self._admitted)
+                await self.keys_handled()
+            if self._running and not self._exit:
+                self.screen._on_timer_update()
+                self.is_taking_keys = False
+                self.screen._compositor_refresh()
         except Exception as error:
             self._handle_exception(error)
 

@@ -89,7 +89,7 @@ def listing(
     width: int,
     paint: Callable[[str], Words] = Span,
 ) -> Iterator[Words]:
-    """These lines of the source, each with its counts at the right. `paint` colours one that ran."""
+    """These lines of the source, each with its counts at the right. `paint` colours the code."""
     source, worst = kernel.text.split("\n"), verdict_on(kernel.found)
     code = dedent("\n".join(text_of(shown(source[n - 1])) for n in numbers)).split("\n")
     most = 2 if width >= _TWO_NOTES_CELLS else 1

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import random
 import re
 import shutil
@@ -16,6 +17,7 @@ from drillroof.study.sitting import Choices
 from drillroof.study.study import open_study
 from drillroof.tui.app import DrillroofApp
 from drillroof.tui.widgets.panel import Panel
+from drillroof.tui.workarounds import GC_THRESHOLDS
 
 
 class Clock:
@@ -56,16 +58,26 @@ class User:
         await self.press(*text, "enter")
 
     async def sees(self, *phrases, within_s=20):
-        for _ in range(within_s * 20):
-            if all(phrase in self.text for phrase in phrases):
+        for tries in range(14 + within_s * 4):
+            text = self.text
+            if all(phrase in text for phrase in phrases):
                 return
-            await asyncio.sleep(0.05)
+            assert self.app.is_running and not self.app._exception, self.app._exception
+            await asyncio.sleep(min(0.02 * (1 + tries), 0.25))
         pytest.fail(f"{phrases} never showed on:\n" + "\n".join(self.lines))
 
     async def click(self, phrase):
         await self.sees(phrase)
         row = next(at for at, line in enumerate(self.lines) if phrase in line)
         await self.pilot.click(offset=(self.lines[row].index(phrase) + 1, row))
+
+
+@pytest.fixture(autouse=True)
+def collected_as_in_the_app():
+    usual = gc.get_threshold()
+    gc.set_threshold(*GC_THRESHOLDS)
+    yield
+    gc.set_threshold(*usual)
 
 
 @pytest.fixture

@@ -1,13 +1,18 @@
 """The app with real kernels on the CPU driver."""
 
+from functools import partial
+
 from drillroof.roofs.store import saved_measurements
+from drillroof.tui.screens import roofline
 
 pytest_plugins = ["tests.pocl"]
 
 SLOW_S = 240
 
 
-async def test_measure_cancel_measure_then_run_a_lab_and_a_ladder(launch):
+async def test_measure_cancel_measure_then_run_a_lab_and_a_ladder(launch, monkeypatch):
+    monkeypatch.setenv("POCL_MEMORY_LIMIT", "1")  # In GiB. A small device is soon measured.
+    monkeypatch.setattr(roofline, "measure", partial(roofline.measure, quick=True))
     async with launch() as user:
         await user.press("r", "m")
         await user.sees("%")

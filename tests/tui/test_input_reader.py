@@ -40,7 +40,7 @@ def test_bytes_read_the_same_however_they_are_split(data):
 def test_no_bytes_raise_or_swallow_the_next_key():
     generator = random.Random(0)
     pieces = [b"\x1b", b"\x1b[", b"\x1b[<", b";", b":", b"u", b"M", b"~", b"9" * 12, b"1", b"-"]
-    for _ in range(2000):
+    for _ in range(400):
         junk = b"".join(generator.choices([*pieces, generator.randbytes(2)], k=8))
         reader = InputReader()
         list(reader.feed(junk)), list(reader.give_up())

@@ -41,6 +41,10 @@ async def test_one_key_defines_the_words_in_view_and_the_palette_any_word(launch
         await user.sees("wave (NVIDIA: warp)", "“Threads, groups and waves” teaches it")
         await user.press("escape")
         await user.sees("How many FLOPs can it do")
+        await user.press("escape", "g", *"warp")
+        await user.sees("wave (NVIDIA: warp): Neighbouring")
+        await user.press("enter")
+        await user.sees("Threads, groups and waves", "Submit")
 
 
 async def test_the_fullest_screens_fit_without_scrolling(launch):
@@ -48,11 +52,9 @@ async def test_the_fullest_screens_fit_without_scrolling(launch):
         study = user.app.study
         practice = study.chosen([study.library.entries["lessons/roofline"]])
         user.app.practise(practice)
-        await user.sees("enter")
+        await user.sees("How many FLOPs can it do")
         while posed := practice.current:
             keys = ["ctrl+s", "enter"] if isinstance(practice.request, Ask) else ["enter"]
             for key in keys:
-                await user.pilot.pause()
-                await user.pilot.pause()
                 assert not user.app.screen.query_one("_Sheet").max_scroll_y, posed.step.id
                 await user.press(key)

@@ -74,3 +74,33 @@ async def test_the_roofline_starts_with_one_roof_and_has_the_rest_on_a_key(launc
         assert "fp64" not in user.text
         await user.press("a")
         await user.sees("fp64 33.2 TFLOP/s", "L2 9.66 TB/s")
+
+
+async def test_comments_fold_away_before_the_prompt_or_a_mark_scrolls(launch):
+    async with launch("gemm/thin-k", NARROW) as user:
+        await user.answer("1 kB")
+        for _ in range(8):
+            if "Next question" not in user.text:
+                await user.press("enter" if "Next step" in user.text else "ctrl+s")
+            assert "peaks at" in user.text
+        await user.sees("✗ Bytes 1 kB", "– Fix", "Next question", "^f Full")
+        assert "A and B are" not in user.text
+        await user.press("ctrl+f")
+        await user.sees("A and B are")
+
+
+async def test_a_long_comment_is_read_before_the_next_step_takes_its_room(launch):
+    async with launch("diagnosis/stall-reasons", NARROW) as user:
+        await user.press("ctrl+s")
+        await user.sees("Long Scoreboard is a wait", "Next step")
+        await user.press("enter")
+        await user.sees(
+            "– Meaning", "( ) a)", user.app.screen._practice.attempt.question.prompt[:20]
+        )
+
+
+async def test_enter_on_an_empty_line_says_how_to_go_on_and_costs_nothing(launch):
+    async with launch("sample/sizes") as user:
+        await user.press(*"17 GB", "enter", "enter")
+        await user.sees("✓ Size", "Time?", "Answer the question above", "^l Words")
+        assert "skipped" not in user.text

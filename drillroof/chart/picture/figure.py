@@ -61,7 +61,7 @@ def _dress_axis(target: FigureAxis, axis: Axis) -> None:
     span = axis.high - axis.low
     ticks = ticks_of(axis, least_gap=span / 10, minor_gap=span / 5)
     target.set_ticks(list(ticks), list(ticks.values()))
-    if span <= _MOST_DECADES_WITH_MINOR_TICKS:
+    if axis.kind == "log" and span <= _MOST_DECADES_WITH_MINOR_TICKS:
         decades = range(math.floor(axis.low), math.ceil(axis.high))
         target.set_ticks([d + math.log10(n) for d in decades for n in range(2, 10)], minor=True)
     target.set_label_text(f"{axis.title} (FLOP/B)" if axis.unit == "FLOP/B" else axis.title)
@@ -109,21 +109,24 @@ class _Drawing:
     def _series(self, spots: tuple[Spot, ...], name: str, **style: Any) -> None:
         if spots:
             self._plot(spots, color=LIGHT.accent, zorder=4, **style)
+        if spots and name:
             self._key(name, color=LIGHT.accent, **style)
 
     def _marks(self) -> None:
-        for index, mark in enumerate(self._scene.marks):
+        for index, mark in enumerate(self._scene.markers):
             style = {"marker": _MARKERS[index % len(_MARKERS)], "color": LIGHT.mark(index)}
             if mark.spot:
                 # A marker's area follows its weight.
                 size = 7 if mark.weight is None else 4 + 20 * math.sqrt(mark.weight)
                 self._plot([mark.spot], linestyle="", ms=size, mec="white", zorder=5, **style)
             name = shortened(mark.name, _LONGEST_NAME)
-            self._key(f"{name}: {mark.figures}", linestyle="", **(style if mark.spot else {}))
+            self._key(
+                f"{name}: {mark.figures}".strip(": "), linestyle="", **(style if mark.spot else {})
+            )
 
     def _labels(self) -> None:
         scene = self._scene
-        labeller = Labeller(self._axes, (mark.spot for mark in scene.marks if mark.spot))
+        labeller = Labeller(self._axes, (mark.spot for mark in scene.markers if mark.spot))
         for line, ends in self._lines:
             style, text = _line_style(line), shortened(line.label, _LONGEST_KEY)
             if text and not labeller.label_line(ends, text, style["color"], line.in_focus):
@@ -131,7 +134,7 @@ class _Drawing:
         for guide in scene.guides:
             if not labeller.label_guide((guide.top[0], scene.y.low), guide.label, LIGHT.muted):
                 self._key(guide.label, **_GUIDE_STYLE)
-        for index, mark in enumerate(scene.marks):
+        for index, mark in enumerate(scene.markers):
             if mark.spot and mark.name:
                 labeller.label_mark(
                     mark.spot, shortened(mark.name, _LONGEST_NAME), LIGHT.mark(index)

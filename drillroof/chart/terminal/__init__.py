@@ -44,7 +44,8 @@ def draw(chart: Chart, width: int, height: int, dark: bool = True) -> list[Text]
         acrosses = [canvas.spot_at((column, 0))[0] for column in range(canvas.columns)]
         lines = [_plot_row(scene, plot, row, acrosses, palette) for row in range(canvas.rows)]
         lines += _x_axis(scene, plot.frame, palette)
-        lines += legend(scene, plot.unlabelled, width, height - len(lines), palette)
+        if rows_left := height - len(lines):
+            lines += legend(scene, plot.unlabelled, width, rows_left, palette)
     else:
         lines = [
             Text("" if row else "No room for the chart", palette.muted) for row in range(height)
@@ -82,9 +83,11 @@ def _lay_out(scene: Scene, width: int, height: int, palette: Palette) -> _Plot |
     """The tallest plot whose legend names all that it could not."""
     if width < _LEAST_WIDTH or height < _LEAST_HEIGHT:
         return None
-    for legend_lines in range(1, height // _ROWS_PER_LEGEND_LINE + 1):
+    # A trend has nothing to explain. Other charts keep a line, so that a readout moves nothing.
+    fewest = int(scene.x.kind != "date" or bool(scene.remark))
+    for legend_lines in range(fewest, height // _ROWS_PER_LEGEND_LINE + 1):
         plot = _paint(scene, width, height - _AXIS_ROWS - legend_lines, palette)
-        if lines_needed(plot.unlabelled, width, palette) <= legend_lines:
+        if lines_needed(plot.unlabelled, width) <= legend_lines:
             break
     return plot
 
@@ -123,9 +126,7 @@ def _plot_row(scene: Scene, plot: _Plot, row: int, acrosses: list[float], palett
     canvas, axis = plot.canvas, plot.frame.y_axis[row]
     line = Text.assemble((axis[:-1], palette.muted), (axis[-1], palette.faint))
     up = canvas.spot_at((0, row))[1]
-    cells = [
-        (canvas[column, row], scene.region((across, up))) for column, across in enumerate(acrosses)
-    ]
+    cells = ((canvas[at, row], scene.region((across, up))) for at, across in enumerate(acrosses))
     for (pen, region), run in groupby(cells, key=lambda each: (each[0].pen, each[1])):
         style = style_of(pen, palette.tint(region), palette)
         line.append("".join(cell.text for cell, _ in run), style)

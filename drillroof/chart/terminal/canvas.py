@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 from rich.cells import split_graphemes
 
@@ -17,16 +18,15 @@ class Use(Enum):
     EMPTY = auto()
     GRID = auto()
     GUIDE = auto()
-    FLAT = auto()
-    SLOPE = auto()
+    FLAT = auto()  # A peak.
+    SLOPE = auto()  # A bandwidth, or a path.
     DOT = auto()
     MARK = auto()
     LABEL = auto()
-    MARGIN = auto()
+    MARGIN = auto()  # The space on each side of a label.
 
 
-@dataclass(frozen=True, slots=True)
-class Pen:
+class Pen(NamedTuple):
     """How text is drawn."""
 
     colour: str
@@ -34,8 +34,7 @@ class Pen:
     reverse: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Glyph:
+class Glyph(NamedTuple):
     """What one cell shows. A wide character is in its first cell, and its second has no text."""
 
     text: str = " "

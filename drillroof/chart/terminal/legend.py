@@ -24,9 +24,9 @@ def style_of(pen: Pen | None, tint: str | None, palette: Palette) -> Style:
     return Style(color=colour, bgcolor=tint, bold=pen.bold or None, reverse=pen.reverse or None)
 
 
-def lines_needed(keys: Sequence[Key], width: int, palette: Palette) -> int:
+def lines_needed(keys: Sequence[Key], width: int) -> int:
     """How many lines would show all these keys."""
-    return len(_wrapped([_text(key, palette) for key in keys], width))
+    return len(_wrapped([Text(key.text) for key in keys], width)) if keys else 0
 
 
 def legend(
@@ -36,7 +36,7 @@ def legend(
     readout = _readout(scene, palette)
     # The selected point's own key is the reversed one, and its readout says more.
     others = [key for key in keys if not (readout and key.pen.reverse)]
-    entries = [_text(key, palette) for key in (*readout, *others)]
+    entries = [Text.assemble((k.text, style_of(k.pen, None, palette))) for k in (*readout, *others)]
     rows = _wrapped(entries, width)
     rows, overflow = rows[:height], sum(map(len, rows[height:]))
     last = rows[-1]
@@ -57,7 +57,7 @@ def _readout(scene: Scene, palette: Palette) -> list[Key]:
         return [Key(f"╋ {scene.cursor.figures}", Pen(palette.accent, bold=True))]
     return [
         Key(f"{marker(index)} {mark.name}: {mark.figures}".rstrip(": "), Pen(palette.mark(index)))
-        for index, mark in enumerate(scene.marks)
+        for index, mark in enumerate(scene.markers)
         if index == scene.selected and mark.spot
     ]
 
@@ -78,10 +78,6 @@ def _extras(scene: Scene, palette: Palette) -> list[Text]:
         if spots and name:
             extras.append(Text.assemble((sign, palette.accent), (f" {name}", palette.muted)))
     return extras
-
-
-def _text(key: Key, palette: Palette) -> Text:
-    return Text.assemble((key.text, style_of(key.pen, None, palette)))
 
 
 def _wrapped(entries: Sequence[Text], width: int) -> list[list[Text]]:

@@ -1,9 +1,10 @@
 """Painting a scene on a canvas, and saying what is left for the legend."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from drillroof.chart.palette import Palette, marker
-from drillroof.chart.scene import RoofEdge, Scene, Spot, shortened
+from drillroof.chart.scene import Guide, Marker, RoofEdge, Scene, Spot, shortened
 from drillroof.chart.terminal import labels
 from drillroof.chart.terminal.canvas import Canvas, Pen, Use
 from drillroof.chart.terminal.frame import (
@@ -40,10 +41,6 @@ class Painter:
 
     def __init__(self, scene: Scene, canvas: Canvas, palette: Palette) -> None:
         self._scene, self._canvas, self._palette = scene, canvas, palette
-        self._titles: list[Key] = []
-        self._marks: list[Key] = []
-        self._ceilings: list[Key] = []
-        self._absent: list[Key] = []
         self._lines = [
             (line, ends)
             for line in scene.lines
@@ -62,13 +59,12 @@ class Painter:
             place = self._canvas.place_of(spot)
             self._canvas.write(place, DOT_SIGN, Pen(self._palette.accent), Use.DOT)
         places = self._paint_marks()
-        self._label_titles(unit)
-        self._label_marks(places)
-        self._label_lines()
-        self._label_guides(guide_tops)
+        # Labels take the free cells in this order, and those that find none go to the legend.
+        keys = [*self._label_titles(unit), *self._label_marks(places), *self._label_lines()]
+        keys += self._label_guides(guide_tops)
         self._label_ground()
         self._paint_cursor()
-        return frame, [*self._titles, *self._marks, *self._ceilings, *self._absent]
+        return frame, [*keys, *self._absent_marks(places)]
 
     def _paint_grid(self, columns: list[int], rows: list[int]) -> None:
         pen = Pen(self._palette.faint)
@@ -77,13 +73,10 @@ class Painter:
         for place in places:
             self._canvas.write(place, "·", pen, Use.GRID)
 
-    def _paint_guides(self) -> dict[int, Position]:
+    def _paint_guides(self) -> dict[Guide, Position]:
         canvas = self._canvas
-        tops = {
-            index: canvas.place_of(guide.top)
-            for index, guide in enumerate(self._scene.guides)
-            if canvas.x.axis.holds(guide.top[0])
-        }
+        shown = (guide for guide in self._scene.guides if canvas.x.axis.holds(guide.top[0]))
+        tops = {guide: canvas.place_of(guide.top) for guide in shown}
         for column, top in tops.values():
             for row in range(top, canvas.rows):
                 canvas.write((column, row), RIDGE_SIGN, Pen(self._palette.muted), Use.GUIDE)
@@ -112,7 +105,7 @@ class Painter:
 
     def _paint_marks(self) -> dict[int, Position]:
         places = {}
-        for index, mark in enumerate(self._scene.marks):
+        for index, mark in enumerate(self._scene.markers):
             if mark.spot and (place := self._free_place(mark.spot)):
                 places[index] = place
                 self._canvas.write(place, marker(index), self._mark_pen(index), Use.MARK)
@@ -126,18 +119,19 @@ class Painter:
         ]
         return next((place for place in nearby if canvas[place].use is not Use.MARK), None)
 
-    def _label_marks(self, places: dict[int, Position]) -> None:
-        for index, mark in enumerate(self._scene.marks):
-            name, pen = shortened(mark.name, _LONGEST_LABEL), self._mark_pen(index)
-            if name and mark.weight is not None:
-                name += f" {mark.weight:.0%}"  # A cell has one size, so the weight is written.
+    def _label_marks(self, places: dict[int, Position]) -> Iterator[Key]:
+        for index, place in places.items():
+            name, pen = _name_of(self._scene.markers[index]), self._mark_pen(index)
+            if name and not labels.label_mark(self._canvas, place, name, pen):
+                yield Key(f"{marker(index)} {name}", pen)
+
+    def _absent_marks(self, places: dict[int, Position]) -> Iterator[Key]:
+        for index, mark in enumerate(self._scene.markers):
             if index not in places:
                 why = "hidden by others" if mark.spot else mark.figures
-                self._absent.append(Key(f"{name}: {why}" if name else why, pen))
-            elif name and not labels.label_mark(self._canvas, places[index], name, pen):
-                self._marks.append(Key(f"{marker(index)} {name}", pen))
+                yield Key(f"{_name_of(mark)}: {why}".removeprefix(": "), self._mark_pen(index))
 
-    def _label_lines(self) -> None:
+    def _label_lines(self) -> Iterator[Key]:
         canvas = self._canvas
         for line, ends in self._lines:
             text, pen = shortened(line.label, _LONGEST_TITLE), self._pen(line)
@@ -152,15 +146,14 @@ class Painter:
                 placed = labels.label_flat(canvas, ends, text, pen)
             if not placed:
                 sample = stroke_sample(line.series).strip() + " " if self._scene.titles[1:] else ""
-                self._ceilings.append(Key(sample + text, pen))
+                yield Key(sample + text, pen)
 
-    def _label_guides(self, tops: dict[int, Position]) -> None:
+    def _label_guides(self, tops: dict[Guide, Position]) -> Iterator[Key]:
         pen = Pen(self._palette.muted)
-        for index, top in tops.items():
-            guide = self._scene.guides[index]
+        for guide, top in tops.items():
             text = shortened(guide.label, _LONGEST_LABEL)
             if not labels.label_guide(self._canvas, top, text, pen):
-                self._ceilings.append(Key(f"{RIDGE_SIGN} {text}", pen))
+                yield Key(f"{RIDGE_SIGN} {text}", pen)
 
     def _label_ground(self) -> None:
         """Write "neither" in the middle of the ground that lies under the flat roof."""
@@ -173,21 +166,15 @@ class Painter:
             if labels.label_area(canvas, *area, text, Pen(self._palette.muted)):
                 return
 
-    def _label_titles(self, unit: str) -> None:
-        first_row = int(
-            bool(unit) and labels.label_corner(self._canvas, 0, unit, Pen(self._palette.muted))
-        )
-        titles = self._scene.titles
+    def _label_titles(self, unit: str) -> Iterator[Key]:
+        canvas, titles = self._canvas, self._scene.titles
+        has_unit = bool(unit) and labels.label_corner(canvas, 0, unit, Pen(self._palette.muted))
         for series, title in enumerate(titles):
             sample = stroke_sample(series).ljust(5) if titles[1:] else ""
-            key = Key(
-                sample + shortened(title, _LONGEST_TITLE),
-                Pen(self._palette.roof(series), bold=True),
-            )
-            if title and not labels.label_corner(
-                self._canvas, first_row + series, key.text, key.pen
-            ):
-                self._titles.append(key)
+            text = sample + shortened(title, _LONGEST_TITLE)
+            pen = Pen(self._palette.roof(series), bold=True)
+            if title and not labels.label_corner(canvas, has_unit + series, text, pen):
+                yield Key(text, pen)
 
     def _paint_cursor(self) -> None:
         canvas, cursor = self._canvas, self._scene.cursor
@@ -211,6 +198,12 @@ class Painter:
     def _mark_pen(self, index: int) -> Pen:
         chosen = index == self._scene.selected
         return Pen(self._palette.mark(index), bold=chosen, reverse=chosen)
+
+
+def _name_of(mark: Marker) -> str:
+    """A cell has one size, so a marker's weight is written after its name."""
+    name = shortened(mark.name, _LONGEST_LABEL)
+    return f"{name} {mark.weight:.0%}" if name and mark.weight is not None else name
 
 
 def _depth(line: RoofEdge) -> tuple[bool, int, bool]:

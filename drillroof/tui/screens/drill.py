@@ -30,9 +30,10 @@ from drillroof.tui.widgets.paper import Paper
 from drillroof.tui.widgets.speech import Speech
 from drillroof.views.document import GAP, Part, Span, bar, prose
 from drillroof.views.lessons import answered, lesson_end
-from drillroof.views.practice import sitting_bar
+from drillroof.views.practice import sitting_bar, so_far
 
 _TICK_S = 0.5
+_WHICH_POINTS = "Which of these did you say? This is self-marked."
 
 
 class DrillPage(JobPage):
@@ -63,11 +64,11 @@ class DrillPage(JobPage):
         key("ctrl+t", "hint", "Hint", "Get a hint; the drill will come back sooner"),
         key("ctrl+n", "notes", "Notes", "Read this deck's notes", spare=True),
         key("ctrl+g", "chart", "Chart", "See the latest chart on the whole screen", spare=True),
-        key("ctrl+r", "read_all", "Read all", "Read the question so far, with all its working"),
+        key("ctrl+f", "read_all", "Full", "Read the full question so far", priority=True),
         key("ctrl+s", "skip", "Skip", "Give up on this step and see its answer"),
         key("shift+up,up,pageup", "scroll(-3)", "", "Scroll"),
         key("down,shift+down,pagedown", "scroll(3)"),
-        side_key("Aids"),
+        replace(side_key("Aids"), show=False),
         key("escape", "back", "Stop", "Stop here; every answer so far is saved"),
     ]
 
@@ -122,8 +123,8 @@ class DrillPage(JobPage):
                 self._cue_until_s = cue.seconds and self._practice.question_seconds + cue.seconds
             case Ask(_, form) if form.way == "source":
                 self._write_kernel()
-            case Ask(posed) as marks if posed.model and self._is_crowded(posed):
-                self._show(prose(f"A model answer: {posed.model}"), None, posed)
+            case Ask(posed) as marks if posed.model and not self._has_room_for_model(posed):
+                self._show(_model_answer(posed), None, posed)
                 self._offer("Mark yourself against it", lambda: self._take_answer(marks))
             case Ask() as request:
                 self._take_answer(request)
@@ -131,10 +132,14 @@ class DrillPage(JobPage):
                 self._run(request)
         self._tick()
 
-    def _is_crowded(self, spoken: Posed) -> bool:
-        """Whether the rubric would push the model answer out of sight. Gaps waste much room."""
-        words = spoken.model + spoken.said + "".join(spoken.options)
-        return len(words) > self._paper.main.size.area * 0.4
+    def _has_room_for_model(self, spoken: Posed) -> bool:
+        return self._paper.has_room_for(spoken, *_model_answer(spoken), *prose(spoken.said))
+
+    def _is_comment_crowded(self) -> bool:
+        """Whether the next step would push the comment on the last mark out of sight."""
+        posed, steps = self._practice.current, so_far(self._practice)
+        has_comment = steps and steps[-1] != so_far(self._practice, len(steps))[-1]
+        return bool(posed and has_comment and not self._paper.has_room_for(posed, *steps[-1]))
 
     def _proceed(self) -> None:
         self._reply(lambda: self._practice.proceed(self._speech.text))
@@ -152,15 +157,9 @@ class DrillPage(JobPage):
     def _take_answer(self, request: Ask) -> None:
         assert self._attempt
         posed = request.posed
-        ask = prose(posed.ask, "strong")
-        if posed.model:
-            model = prose(f"A model answer: {posed.model}")
-            ask = [
-                *model,
-                GAP,
-                *prose("Which of these did you say? This is self-marked.", "strong"),
-            ]
-        keeps_chart = self._paper.is_wide and not self._practice.lesson and not posed.picture
+        ask = prose(_WHICH_POINTS if posed.model else posed.ask, "strong")
+        ask = [*_model_answer(posed), GAP, *ask] if posed.model else ask
+        keeps_chart = self.is_wide and not self._practice.lesson and not posed.picture
         self._show(ask, posed.chart or (self._latest_chart() if keeps_chart else None), posed)
         self._box.display = True
         self._speech.quote(posed.said)
@@ -197,13 +196,13 @@ class DrillPage(JobPage):
         if outcome and self._practice.lesson:
             self._show_lesson_mark(outcome)
         elif outcomes and not self._practice.current:
-            keeps_chart = self._paper.is_wide and not explains
+            keeps_chart = self.is_wide and not explains
             self._show([], self._latest_chart() if keeps_chart else chart, outcome)
             if kernel := next((each for each in outcomes if each.posed.source), None):
                 self._offer("See the model solution", lambda: self._show_solution(kernel))
             else:
                 self._offer_next()
-        elif explains or (chart and not self._paper.is_wide):
+        elif explains or (chart and not self.is_wide) or self._is_comment_crowded():
             self._show([], chart, outcome)
             self._offer("Next step", self._serve)
         else:
@@ -236,6 +235,7 @@ class DrillPage(JobPage):
                 DrillRunner(self.drillroof.device, on_progress, cancel, self._practice.card)
             )
 
+        self.set_focus(None)
         if request.says:
             self._show(prose(request.says))
         else:
@@ -252,7 +252,6 @@ class DrillPage(JobPage):
         """Redraw, with nothing yet taking the keys."""
         self._ask, self._then, self._cue_until_s = ask, None, 0.0
         self._is_asking = isinstance(about, Posed)
-        self.set_focus(None)
         self._box.display = self._pause.display = False
         self._speech.quote("")
         self._paper.show(ask, chart, about)
@@ -380,3 +379,7 @@ class DrillPage(JobPage):
             self._show_report()
         else:
             self.app.pop_screen()
+
+
+def _model_answer(spoken: Posed) -> list[Part]:
+    return prose(f"A model answer: {spoken.model}")

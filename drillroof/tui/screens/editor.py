@@ -45,7 +45,7 @@ class EditorPage(JobPage):
     )
     DEFAULT_CSS = """
     EditorPage {
-        & #report { max-height: 35%; & > Scroller { max-height: 100%; } }
+        & #report { max-height: 35%; }
         &.-wide Split > .side { width: 52; }
         &.-narrow Split.-stacks > .side { height: auto; max-height: 55%; }
         &.-narrow #task, &.-narrow #task > Scroller { height: auto; max-height: 100%; }

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, cast
 
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.screen import Screen
 from textual.widget import Widget
 from textual.widgets import Static
 
@@ -15,6 +14,7 @@ from drillroof.study.study import Study
 from drillroof.text import printable
 from drillroof.tui.widgets.keys import KeyBar, key
 from drillroof.tui.widgets.prose import content
+from drillroof.tui.workarounds import SteadyScreen
 from drillroof.views.document import Span, Words
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class TitleBar(Widget):
         return title.pad_right(self.size.width - status.cell_length - title.cell_length) + status
 
 
-class Page(Screen[None]):
+class Page(SteadyScreen):
     """The base of every screen. Its help is `ABOUT`, and each binding that has a tooltip."""
 
     ABOUT = ""

@@ -1,5 +1,6 @@
 """A list to search and pick from. The palette is one, of every screen, deck and ladder."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 
 from textual.app import ComposeResult
@@ -60,10 +61,15 @@ class Picker(Dialog):
         await self._menu.run_action(move)
 
     def _search(self, typed: str) -> None:
-        """The lines that hold every word, and first those that start with what was typed."""
+        """The lines that hold every word. Those with that name, or that start so, come first."""
         texts, words = self._texts, typed.split()
         found = [at for at, text in enumerate(texts) if all(word in text for word in words)]
-        self.found = sorted(found, key=lambda at: not texts[at].startswith(typed))
+
+        def rank(at: int) -> tuple[bool, bool]:
+            names = [name.strip() for name in re.split("[(),:]", texts[at])]
+            return typed not in names, not texts[at].startswith(typed)
+
+        self.found = sorted(found, key=rank) if typed else found
         self._menu.show((self._lines[at] for at in self.found), at=0)
         self._panel.retitle(self._heading, f"{len(found)} of {len(texts)}")
 

@@ -52,7 +52,7 @@ class ProfilePage(Page):
     )
     DEFAULT_CSS = f"""
     ProfilePage {{
-        & #findings {{ max-height: 35%; }}
+        & #findings {{ max-height: 40%; }}
         & #rows > Menu {{ height: 1fr; }}
         & #chart {{ height: 3fr; }}
         & #working {{ height: 2fr; }}

@@ -37,6 +37,7 @@ class AnswerBox(VerticalGroup):
             "move(0, 1)",
             "Move",
             "Move through the options, or up and down the chart",
+            spare=True,
             priority=True,
         ),
         key("down", "move(0, -1)", priority=True),

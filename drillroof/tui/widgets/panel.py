@@ -30,7 +30,7 @@ class Panel(Vertical):
             border-title-style: bold reverse;
         }
         &.-fit { height: auto; }
-        &.-fit > Scroller { height: auto; }
+        &.-fit > Scroller { height: auto; max-height: 100%; }
     }
     """
 

@@ -15,7 +15,7 @@ from drillroof.tui.widgets.chart_view import ChartView
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel
 from drillroof.tui.widgets.picture_view import PictureView
 from drillroof.tui.widgets.prose import Prose
-from drillroof.views.document import GAP, Part, Table
+from drillroof.views.document import GAP, Paragraph, Part, Table, prose
 from drillroof.views.lessons import lesson_rows, outline
 from drillroof.views.practice import (
     agenda,
@@ -29,6 +29,7 @@ from drillroof.views.question import prompt, reading
 
 # The share of the left column that the question has while the words are under it.
 _QUESTION_SHARE = 0.6
+_OPTION_CELLS, _MOST_COLUMNS = 8, 100
 
 
 class _Sheet(VerticalScroll, can_focus=False):
@@ -49,7 +50,7 @@ class Paper(Split):
 
     DEFAULT_CSS = f"""
     Paper {{
-        & _Sheet > * {{ max-width: 100; }}
+        & _Sheet > * {{ max-width: {_MOST_COLUMNS}; }}
         & .-pinned {{ dock: top; background: $background; }}
         & Pause {{ margin-top: 1; }}
         & .-full Pause {{ margin-top: 0; }}
@@ -73,6 +74,7 @@ class Paper(Split):
         self._opening: list[Part] = []
         self._to_read: list[Part] = []
         self._is_answered = self._has_words = False
+        self._mark_seen: Outcome | None = None  # The last that had the sheet to itself.
         self.is_cut_short = False
 
         self._prompt, self._earlier, self._latest = Prose(), Prose(), Prose()
@@ -103,6 +105,7 @@ class Paper(Split):
         question = attempt and attempt.question
         posed = about.posed if isinstance(about, Outcome) else about
         self._is_answered = posed is not about
+        self._mark_seen = about if isinstance(about, Outcome) else self._mark_seen
         is_past_prompt = practice.lesson and attempt and len(attempt.outcomes) > self._is_answered
         shows_prompt = question and not is_past_prompt
         self._opening = prompt(question.prompt, question.code) if question and shows_prompt else []
@@ -132,6 +135,13 @@ class Paper(Split):
         self._ask.show(ask if not ask or follows_gap or is_first or is_under_chart else [GAP, *ask])
         self._fit()
         self.sheet.watch_virtual_size()  # The answer's controls have yet to take their size.
+
+    def has_room_for(self, posed: Posed, *before: Part) -> bool:
+        """Whether a step would fit under the prompt and these parts, with its options."""
+        options = [Paragraph(text, indent=_OPTION_CELLS) for text in posed.options]
+        step = [*reading(posed), *prose(posed.ask), *options]
+        chart_rows = _least_rows(self._chart_under) if posed.chart and not self.is_wide else 0
+        return self._rows(self._opening, [GAP, *before, GAP], step) + chart_rows < self._height
 
     def whole_text(self) -> list[Part]:
         """The question so far, with nothing cut short."""
@@ -181,7 +191,7 @@ class Paper(Split):
         self.set_class(bool(practice.lesson), "-lesson")
         if practice.lesson and attempt:
             self._how.show(outline(attempt, posed), "This lesson")
-            course = lesson_rows(practice.progress())
+            course = lesson_rows(practice.study.progress())
             self._list.show([Table([row[::2] for row in course], headed=False)], "All the lessons")
         else:
             self._how.show(how_to_answer(practice), "How to answer")
@@ -206,53 +216,56 @@ class Paper(Split):
         self._picture_under.present(None if beside else self.picture, self._knob, anew=anew)
         self._picture_beside.present(self.picture if beside else None, self._knob, anew=anew)
 
+    @property
+    def _height(self) -> int:
+        """The rows that the sheet has when the words are not under it."""
+        return self.main.size.height - self._question.gutter.height
+
+    def _rows(self, *documents: list[Part]) -> int:
+        width = min(self.sheet.size.width or _MOST_COLUMNS, _MOST_COLUMNS)
+        return sum(len(Prose(each).lines(width)) for each in documents)
+
     def _fit(self) -> None:
         """Keep the prompt, the latest mark and what is asked in view.
 
-        What gives way, in order, is the words, text that a lesson's answer has made old, the
-        comments on earlier marks, and a chart that is only an illustration.
+        The words give way first, then the comments that have been read, the oldest first. Once a
+        step is answered, so do a lesson's text and a drill's chart.
         """
-        practice, edges = self._practice, self._question.gutter.height
-        width, height = min(self.sheet.size.width, 100), self.main.size.height
-        room = height - edges - sum(map(_least_rows, self._always_shown))
-
-        def rows(*documents: list[Part]) -> int:
-            return sum(len(Prose(each).lines(width or 80)) for each in documents)
-
+        practice, rows = self._practice, self._rows
         opening, to_read, chart = self._opening, self._to_read, None if self.is_wide else self.chart
-        chart_rows = _least_rows(self._chart_under, shown=True) if chart else 0
-        *earlier, latest = so_far(practice) or [[]]
+        room = self._height - sum(_least_rows(each) for each in self._always_shown if each.display)
         if practice.lesson and self._is_answered and rows(opening, to_read) > room:
             opening, to_read = [], to_read if rows(to_read) <= room else []
-        needed = rows(opening, latest, to_read)
-        if self._is_answered and needed + chart_rows > room:
-            chart, chart_rows = None, 0
-        # Two rows are gaps: after the prompt, and before the line that waits for Enter.
-        spare, brief = room - needed - chart_rows - 2, 0
-        while (left := spare - rows(*earlier)) < -1 and brief < len(earlier):
+        *earlier, latest = so_far(practice) or [[]]
+        outcomes = practice.attempt.outcomes if practice.attempt and latest else []
+        room -= rows(opening, to_read) + bool(latest)
+        if chart and self._is_answered and rows(latest) + _least_rows(self._chart_under) > room:
+            chart = None
+        room -= _least_rows(self._chart_under) if chart else 0
+        is_read = bool(outcomes) and outcomes[-1] is self._mark_seen and not self._is_answered
+        brief = 0
+        while (spare := room - rows(*earlier, latest)) < 0 and brief < len(earlier) + is_read:
             brief += 1
-            earlier = so_far(practice, brief)[:-1]
-        gap = [GAP] if latest else []
+            *earlier, latest = so_far(practice, brief)
+
         self._prompt.show(opening)
-        self._earlier.show([*gap, *chain(*earlier)])
+        self._prompt.set_class(spare < 0 and rows(latest) <= room + 1, "-pinned")
+        self._earlier.show([*[GAP] * bool(latest), *chain(*earlier)])
         self._latest.show(latest)
         self._reading.show(to_read)
         self._chart_under.show(chart)
-        is_roomy = self.screen.has_class("-tall") and not self._picture_under.has_class("-chart")
-        has_room = left + 1 >= height * (1 - _QUESTION_SHARE)
-        self._words.display = self._has_words and is_roomy and has_room and not chart
-        self.sheet.set_class(left < 0, "-full")
-        self._prompt.set_class(left < -1 and spare >= -2, "-pinned")
+        has_chart = chart or self._picture_under.has_class("-chart")
+        has_room = spare > self.main.size.height * (1 - _QUESTION_SHARE) and not has_chart
+        self._words.display = self._has_words and has_room and self.screen.has_class("-tall")
+        self.sheet.set_class(spare < 1, "-full")
         self.sheet.scroll_end(animate=False, immediate=True)
-        if self.is_cut_short != (is_cut := bool(brief) or left < -1 or to_read != self._to_read):
+        if self.is_cut_short != (is_cut := bool(brief) or spare < 0 or to_read != self._to_read):
             self.is_cut_short = is_cut
             self.screen.refresh_bindings()
 
 
-def _least_rows(widget: Widget, *, shown: bool = False) -> int:
+def _least_rows(widget: Widget) -> int:
     """The rows that it had in the last layout, or for a chart, the fewest that it can do with."""
-    if not (shown or widget.display):
-        return 0
     height, least = widget.styles.height, widget.styles.min_height
     if height and height.is_fraction and least:
         return int(least.value) + widget.styles.margin.height
