@@ -23,7 +23,7 @@ _WIDEST_TEXT, _ANY_WIDTH = 100, 1000
 _CHART_WIDTHS, _CHART_HEIGHTS = (40, 140), (12, 30)
 _ROWS_LEFT_FREE = 3
 _BAR_CELLS = 20
-_SAY_PROGRESS_EVERY_S = 15
+_SAY_PROGRESS_AFTER_S, _SAY_PROGRESS_EVERY_S = 3, 15
 
 
 def has_screen_reader() -> bool:
@@ -116,7 +116,7 @@ def progress_line() -> Iterator["OnProgress"]:
 
 def _occasional_sentences() -> "OnProgress":
     """A screen reader would say a line again each time that it was rewritten."""
-    next_at = time.monotonic()
+    next_at = time.monotonic() + _SAY_PROGRESS_AFTER_S
 
     def tell(progress: "JobProgress") -> None:
         nonlocal next_at

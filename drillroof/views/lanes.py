@@ -68,10 +68,14 @@ def lanes_on_banks(
         banks = range(first, first + _BANKS_A_ROW)
         rows.append(Span("bank " + "".join(f"{bank:>3}" for bank in banks), "muted"))
         rows.append([Span("words", "muted"), [_bank(words[bank]) for bank in banks]])
-    asked = (f"{words[bank]} of bank {bank}" for bank in range(rules.banks) if words[bank])
+    asked = (
+        f"{counted(words[bank], 'word')} of bank {bank}"
+        for bank in range(rules.banks)
+        if words[bank]
+    )
     counts = {count for count in words.values() if count}
     alike = f"{counted(max(counts), 'word')} of each of {counted(len(+words), 'bank')}"
-    said = f"The lanes want {alike if len(counts) == 1 else ', '.join(asked)}."
+    said = f"The lanes want {alike if len(counts) == 1 < len(+words) else ', '.join(asked)}."
     yield Picture([said_as(row, SILENCE if at else said) for at, row in enumerate(rows)])
     if ways > 1:
         bank = min(bank for bank in words if words[bank] == ways)

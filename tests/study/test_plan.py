@@ -180,7 +180,7 @@ def test_the_minutes_that_it_suggests_are_enough(deck, start):
     study.choose(interview="in 7 days")
     assert "About 40 minutes a day would cover" in said(study)
     study.choose(daily_minutes=40)
-    assert "There is time for the lessons" in said(study)
+    assert "There is time for every" in said(study)
 
 
 def test_a_lesson_is_followed_by_its_drills_and_fewer_when_time_is_short(course, start):

@@ -2,11 +2,14 @@
 
 import re
 from datetime import date, timedelta
+from types import SimpleNamespace
 
 import pytest
 
+from drillroof.bench.child import JobProgress
 from drillroof.chart.roofline import ChartRoof, Point, Roofline
 from drillroof.chart.trend import Trend
+from drillroof.cli import output
 from drillroof.decks.attempt import Attempt
 from drillroof.decks.load.library import load_library
 from drillroof.decks.question import draw
@@ -111,9 +114,19 @@ def test_any_command_takes_the_option_before_or_after_it(run, command, says):
 
 def test_the_variable_keeps_it_on_for_a_sitting_and_its_statistics(run, monkeypatch):
     monkeypatch.setenv("DRILLROOF_SCREEN_READER", "1")
-    output = run("mock", "--minutes", 15, "--seed", 1, input="skip\n" * 60).stdout
-    output += run("stats").stdout
-    assert "Debrief" in output and "Steps right, by day" in output
-    assert not DRAWING.search(output)
+    heard = run("mock", "--minutes", 15, "--seed", 1, input="skip\n" * 60).stdout
+    heard += run("stats").stdout
+    assert "Debrief" in heard and "Steps right, by day" in heard
+    assert not DRAWING.search(heard)
     monkeypatch.setenv("DRILLROOF_SCREEN_READER", "0")
     assert DRAWING.search(run("stats").stdout)
+
+
+def test_a_long_job_says_how_far_it_is_now_and_then(monkeypatch, capsys):
+    seconds = 0
+    monkeypatch.setattr(output, "time", SimpleNamespace(monotonic=lambda: seconds))
+    monkeypatch.setattr(output, "has_screen_reader", lambda: True)
+    with output.progress_line() as on_progress:
+        for seconds in range(20):
+            on_progress(JobProgress("Measuring", seconds / 20))
+    assert capsys.readouterr().err == "Measuring: 15% done.\nMeasuring: 90% done.\n"
