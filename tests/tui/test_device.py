@@ -29,7 +29,7 @@ async def test_measure_cancel_measure_then_run_a_lab_and_a_ladder(launch, monkey
         await user.press("escape", "s")
         await user.sees("__kernel")
     async with launch("sample/lab") as user:
-        await user.sees("Run saxpy/coalesced", within_s=SLOW_S)
+        await user.sees("Run the kernel", within_s=SLOW_S)
         await user.press("enter")
         await user.sees("verified; took", "GB/s. What binds it?", within_s=SLOW_S)
 

@@ -25,7 +25,7 @@ class RunStep(Step[None], tag="run", frozen=True, kw_only=True):
     @property
     def cue(self) -> Cue:
         if not self.kernel.endswith(".toml"):
-            return Cue("an empty line runs it", f"Run {self.kernel}")
+            return Cue("an empty line runs it", "Run the kernel")
         code = f"with your rights, the code that {self.kernel} names"
         return Cue(f"an empty line runs, {code}", f"Run, {code}")
 
