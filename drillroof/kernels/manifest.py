@@ -105,6 +105,7 @@ def read_table(path: Path, newest_format: int, shape: type[_Keys]) -> _Keys:
         return msgspec.convert(read_toml(path, newest_format), shape)
     except msgspec.ValidationError as error:
         fault = str(error).replace("`$.", "`").replace("Object", "The table")
+        fault = re.sub("Expected `str` matching regex .* - at", "Not a valid name - at", fault)
         keys = ", ".join(each.encode_name for each in msgspec.structs.fields(shape))
         fix = "Mend that key." if " - at `" in fault else f"The top level takes {keys}."
         raise DrillroofError(f"{path}: {fault}. {fix}") from None

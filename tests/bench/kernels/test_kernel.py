@@ -39,6 +39,8 @@ def test_a_plan_works_out_every_formula(kernel_of, manifest):
         ({"grid": "[1]"}, "`global` or `grid`, and not both"),
         ({"shared_bytes": "64"}, "not for OpenCL"),
         ({"args": str([1] * 257)}, "length <= 256 - at `launch[0].args`"),
+        ({"kernel": '"my kernel"'}, "Not a valid name - at `launch[0].kernel`. Mend that key."),
+        ({"keys": "define = { a-b = 1 }"}, "Not a valid name"),
         ({"local": "[0]"}, "launch[0].local"),
     ],
 )
