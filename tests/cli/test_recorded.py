@@ -47,7 +47,7 @@ def test_every_ladder_has_recorded_times_and_counts(run, ladder):
 def test_with_no_driver_a_lab_is_played_on_the_recorded_gpu(run, no_driver):
     typed = "0.125\nmemory\nskip\n\n"
     printed = " ".join(run("drill", "labs/five-kernels", "--plain", input=typed).stdout.split())
-    assert "(recorded) peaks at" in printed
+    assert "(recorded), peaks at" in printed
     assert "not run here; took" in printed
 
 

@@ -84,8 +84,8 @@ class _Search:
         return [
             ("Measuring DRAM", self._dram),
             ("Measuring fp32", self._fp32),
-            ("Sweeping the working set", self._working_set),
-            ("Sweeping the intensity", self._intensity),
+            ("Measuring the caches", self._working_set),
+            ("Measuring mixes of arithmetic and traffic", self._intensity),
             ("Confirming DRAM and fp32", self._confirm_roof),
             ("Measuring launch time", self._launch),
             *(

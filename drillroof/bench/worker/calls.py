@@ -69,7 +69,7 @@ def try_backend(name: str, device: DeviceInfo) -> None:
 
 def describe_problem(file: ProblemFile, deadline_s: float) -> Problem:
     """Load a problem's module, and return its declarations."""
-    step(f"Loading {file.path.name}", deadline_s)
+    step("Loading the problem", deadline_s)
     from drillroof.bench.worker.problem_module import load_module
 
     return load_module(file).problem
