@@ -55,7 +55,7 @@ _SEQUENCE_WAIT_S, _PASTE_WAIT_S = 0.1, 2.0
 _MOST_TURNS = 2000
 # A frame makes thousands of objects. At Python's own thresholds, every few frames would wait for
 # a collection of the whole heap.
-GC_THRESHOLDS = (30_000, 3, 50)
+GC_THRESHOLDS = (5_000, 1, 500)
 
 
 class InputReader:

@@ -1,6 +1,7 @@
 """A chart as lines of styled text."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby
 
 from rich.text import Text
@@ -9,8 +10,8 @@ from drillroof.chart.axes import figure_at, tick_label
 from drillroof.chart.geometry import Chart, scene_of
 from drillroof.chart.palette import DARK, LIGHT, Palette
 from drillroof.chart.roofline import Point, Roofline
-from drillroof.chart.scene import Scene
-from drillroof.chart.terminal.canvas import Canvas, Pen, fit_scale
+from drillroof.chart.scene import Region, Scene
+from drillroof.chart.terminal.canvas import Canvas, Pen, Scale, fit_scale
 from drillroof.chart.terminal.frame import Frame
 from drillroof.chart.terminal.labels import label_axis
 from drillroof.chart.terminal.legend import legend, lines_needed, style_of
@@ -41,8 +42,10 @@ def draw(chart: Chart, width: int, height: int, dark: bool = True) -> list[Text]
     scene = _scene(chart, height)
     if plot := _lay_out(scene, width, height, palette):
         canvas = plot.canvas
-        acrosses = [canvas.spot_at((column, 0))[0] for column in range(canvas.columns)]
-        lines = [_plot_row(scene, plot, row, acrosses, palette) for row in range(canvas.rows)]
+        regions = _regions(
+            replace(scene, markers=(), selected=None, cursor=None), canvas.x, canvas.y
+        )
+        lines = [_plot_row(plot, row, each, palette) for row, each in enumerate(regions)]
         lines += _x_axis(scene, plot.frame, palette)
         if rows_left := height - len(lines):
             lines += legend(scene, plot.unlabelled, width, rows_left, palette)
@@ -122,11 +125,18 @@ def _holds_title(frame: Frame, title: str) -> bool:
     return not title or frame.x_axis.endswith("─" * (len(title) + 1))
 
 
-def _plot_row(scene: Scene, plot: _Plot, row: int, acrosses: list[float], palette: Palette) -> Text:
-    canvas, axis = plot.canvas, plot.frame.y_axis[row]
+# A knob or a cursor moves only a point, so the ground under it is worked out once.
+@lru_cache(maxsize=8)
+def _regions(scene: Scene, x: Scale, y: Scale) -> list[list[Region | None]]:
+    """What binds at each cell, row by row."""
+    spot_at = Canvas(x, y).spot_at
+    return [[scene.region(spot_at((at, row))) for at in range(x.cells)] for row in range(y.cells)]
+
+
+def _plot_row(plot: _Plot, row: int, regions: list[Region | None], palette: Palette) -> Text:
+    axis = plot.frame.y_axis[row]
     line = Text.assemble((axis[:-1], palette.muted), (axis[-1], palette.faint))
-    up = canvas.spot_at((0, row))[1]
-    cells = ((canvas[at, row], scene.region((across, up))) for at, across in enumerate(acrosses))
+    cells = zip(plot.canvas.row(row), regions, strict=True)
     for (pen, region), run in groupby(cells, key=lambda each: (each[0].pen, each[1])):
         style = style_of(pen, palette.tint(region), palette)
         line.append("".join(cell.text for cell, _ in run), style)

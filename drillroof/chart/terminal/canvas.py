@@ -90,6 +90,10 @@ class Canvas:
     def __getitem__(self, place: Position) -> Glyph:
         return self._cells.get(place, self._empty)
 
+    def row(self, row: int) -> list[Glyph]:
+        """One row's cells, from the left."""
+        return [self._cells.get((column, row), self._empty) for column in range(self.columns)]
+
     def holds(self, spot: Spot) -> bool:
         """Whether a spot is in view."""
         return self.x.axis.holds(spot[0]) and self.y.axis.holds(spot[1])

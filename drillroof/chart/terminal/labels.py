@@ -1,11 +1,12 @@
 """Finding room for labels: each goes in the first free slot beside the thing it names."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from rich.cells import cell_len
 
 from drillroof.chart.scene import Spot
-from drillroof.chart.terminal.canvas import Canvas, Pen, Use
+from drillroof.chart.terminal.canvas import Canvas, Pen, Scale, Use
 from drillroof.chart.terminal.frame import Position
 
 _FREE = frozenset({Use.EMPTY, Use.GRID})
@@ -61,7 +62,7 @@ def label_flat(canvas: Canvas, ends: tuple[Spot, Spot], text: str, pen: Pen) -> 
 def label_slope(canvas: Canvas, ends: tuple[Spot, Spot], text: str, pen: Pen) -> bool:
     """Name a slope from its left, or else its right, where no other line is as near."""
     width = cell_len(text)
-    runs = _runs(canvas, ends)
+    runs = _runs(canvas.x, canvas.y, ends)
     clear = _CLEAR_COLUMNS + 1
     left = [((first - 1 - width, row), -clear) for row, first, _ in runs]
     right = [((last + 2, row), width) for row, _, last in runs]
@@ -78,7 +79,7 @@ def tag_slope(canvas: Canvas, ends: tuple[Spot, Spot], text: str, pen: Pen) -> b
     width = cell_len(text)
     slots = [
         (start, row)
-        for row, first, last in _runs(canvas, ends)
+        for row, first, last in _runs(canvas.x, canvas.y, ends)
         for start in _across(first, last, width)
         if all(
             first <= column <= last or canvas[column, row].use in _FREE
@@ -118,10 +119,11 @@ def label_axis(canvas: Canvas, text: str, pen: Pen) -> bool:
     return _write_first(canvas, slots, text, pen, _FREE | {Use.GUIDE})
 
 
-def _runs(canvas: Canvas, ends: tuple[Spot, Spot]) -> list[tuple[int, int, int]]:
+@lru_cache(maxsize=32)
+def _runs(x: Scale, y: Scale, ends: tuple[Spot, Spot]) -> list[tuple[int, int, int]]:
     """Row, first column and last column of a slope in each row it crosses, middle rows first."""
     columns: dict[int, list[int]] = {}
-    (left, low), (right, _) = ends
+    canvas, ((left, low), (right, _)) = Canvas(x, y), ends
     steps = 4 * (canvas.columns + canvas.rows)
     for step in range(steps + 1):
         along = (right - left) * step / steps

@@ -62,6 +62,8 @@ def _listing(code: Code, width: int) -> Iterator[TextLine]:
 class Wrapping(Widget):
     """A widget that is as tall as its lines are at the width that it has."""
 
+    DEFAULT_CSS = "Wrapping { text-wrap: nowrap; }"
+
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self.auto_links = False
