@@ -55,7 +55,7 @@ _SEQUENCE_WAIT_S, _PASTE_WAIT_S = 0.1, 2.0
 _MOST_TURNS = 2000
 # A frame makes thousands of objects. At Python's own thresholds, every few frames would wait for
 # a collection of the whole heap.
-GC_THRESHOLDS = (5_000, 1, 500)
+GC_THRESHOLDS = (10_000, 1, 300)
 
 
 class InputReader:
@@ -73,7 +73,11 @@ class InputReader:
 
     def feed(self, data: bytes) -> Iterator[Message]:
         """The events that these bytes complete."""
+        last = self._waiting[-len(_PASTE_END) :] + data
         data, self._waiting = self._waiting + data, b""
+        if data.startswith(_PASTE_START) and _PASTE_END not in last:
+            self._waiting = data  # Searching all of a long paste at each read would take minutes.
+            return
         for token in _TOKEN.finditer(data):
             match token.lastgroup:
                 case "unfinished":

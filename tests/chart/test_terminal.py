@@ -127,6 +127,11 @@ def test_each_labelled_line_of_a_roofline_is_ten_times_the_last():
             assert {round(b / a, 6) for a, b in pairwise(figures)} == {10}
 
 
+def test_decades_are_evenly_spaced_wherever_two_rows_each_will_hold_them():
+    rows = rows_of(replace(PLAIN, ranges=Ranges((0.03, 1e3), (6e10, 5e14))), 76, 11)
+    assert [at for at, row in enumerate(rows) if "┤" in row] == [1, 3, 5, 7]
+
+
 def test_a_point_s_weight_is_written_beside_it():
     assert "gemm 42%" in text_of(replace(PLAIN, points=(Point("gemm", 100, 1e12, 0.42),)))
 

@@ -5,6 +5,29 @@ from datetime import timedelta
 
 from drillroof.study.sitting import Choices, Sitting, Turn
 from drillroof.study.study import open_study
+from drillroof.tui.widgets.syntax import highlighted
+from drillroof.views.layout import text_of
+
+
+def test_highlighting_changes_no_text():
+    draws = random.Random(0)
+    pieces = [
+        *"\n\n\t\r\\\"'#{}( é漢\0",
+        "/*",
+        "*/",
+        "//",
+        "float ",
+        "x",
+        "1e3f",
+        "#if 0",
+        "@@",
+        "+",
+    ]
+    for _ in range(300):
+        text = "".join(draws.choices(pieces, k=draws.randint(0, 30)))
+        lines = highlighted(text, draws.choice(["cuda", "c", "diff", "python", "no such"]))
+        assert list(map(text_of, lines)) == text.split("\n")
+    assert ("float", "memory") in [span[:2] for span in highlighted("float x;", "c")[0]]
 
 
 async def begin(user, name):

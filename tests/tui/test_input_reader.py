@@ -37,6 +37,10 @@ def test_bytes_read_the_same_however_they_are_split(data):
         assert read(data[:at], data[at:]) == CASES[data]
 
 
+def test_a_long_paste_arrives_whole():
+    assert read(b"\x1b[200~", *[b"x" * 4096] * 256, b"\x1b[20", b"1~") == ["x" * 2**20]
+
+
 def test_no_bytes_raise_or_swallow_the_next_key():
     generator = random.Random(0)
     pieces = [b"\x1b", b"\x1b[", b"\x1b[<", b";", b":", b"u", b"M", b"~", b"9" * 12, b"1", b"-"]

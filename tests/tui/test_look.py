@@ -99,6 +99,13 @@ async def test_a_long_comment_is_read_before_the_next_step_takes_its_room(launch
         )
 
 
+async def test_with_no_measurement_the_roofline_is_the_chosen_vendor_s(launch):
+    async with launch() as user:
+        user.app.study.choose(vendor="nvidia")
+        await user.press("r")
+        await user.sees("H100 SXM (datasheet)")
+
+
 async def test_enter_on_an_empty_line_says_how_to_go_on_and_costs_nothing(launch):
     async with launch("sample/sizes") as user:
         await user.press(*"17 GB", "enter", "enter")

@@ -70,10 +70,13 @@ def fit_scale(axis: Axis, cells: int) -> Scale:
     """A scale of at least two cells that shows the whole axis, with whole units mid-cell."""
     span = axis.high - axis.low
     per_unit = (cells - 1) / span
-    if axis.kind == "log" and per_unit >= 2:
-        # Uneven decades would be misread, so give up some of the room.
-        per_unit = math.floor(per_unit)
-    origin = math.floor((cells - span * per_unit) / 2 - axis.low * per_unit) + 0.5
+    if axis.kind == "log":
+        # Uneven decades would be misread, so give up some room, or use all of the end cells.
+        whole = max(math.floor(per_unit), 2)
+        if round(axis.high * whole) - round(axis.low * whole) < cells:
+            per_unit = whole
+    first, last = round(axis.low * per_unit), round(axis.high * per_unit)
+    origin = (cells - 1 - last + first) // 2 - first + 0.5
     shown = replace(axis, low=-origin / per_unit, high=(cells - origin) / per_unit)
     return Scale(shown, cells, per_unit, origin)
 

@@ -53,7 +53,10 @@ class DeckPage(Page):
         self._drills.retitle("Drills", f"{counted(len(entries), 'drill')} · ★ core")
         rows = [
             (
-                [Span("★ " if entry.drill.core else "  ", "accent"), _title(entry)],
+                [
+                    Span("★ " if entry.drill.core else "  ", "accent"),
+                    clipped(entry.drill.title, _TITLE_CELLS),
+                ],
                 Span(_LEVELS[entry.drill.level], "muted"),
                 standing(stands),
             )
@@ -73,10 +76,6 @@ class DeckPage(Page):
 
     def action_notes(self) -> None:
         self.app.push_screen(notes_page(self._deck))
-
-
-def _title(entry: Entry) -> str:
-    return clipped(entry.drill.title, _TITLE_CELLS)
 
 
 def _notes(deck: Deck) -> list[Part]:

@@ -21,6 +21,10 @@ _TITLE_CELLS = 30
 class MissesPage(Page):
     """The missed questions, newest first. Older ones load as the list's end is reached."""
 
+    ABOUT = (
+        "Each has a sign for each step. `enter` opens one, to try it again with the same numbers."
+    )
+
     def __init__(self) -> None:
         super().__init__("Past misses")
         self._menu, self._none, self._shown = Menu(), Prose(), TextPanel("As it was asked")

@@ -26,6 +26,7 @@ class Picker(Dialog):
         & Menu { height: 1fr; }
     }
     """
+    ABOUT = "Type any words of a line to find it."
     BINDINGS = [
         key("up", "move('cursor_up')", "Move", priority=True),
         key("down", "move('cursor_down')"),

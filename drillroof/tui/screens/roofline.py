@@ -28,8 +28,8 @@ from drillroof.views.measurement import (
     measurement_report,
     roof_lines,
 )
+from drillroof.waves.cards import flagship
 
-_FIRST_SHOWN = "MI300X"
 _GUIDE = (
     Paragraph([Span("The slope", "memory"), " is the memory's limit. Under it, cut bytes."]),
     GAP,
@@ -83,7 +83,8 @@ class RooflinePage(JobPage):
         self._shows_all = False
         roofs = known_roofs()
         measured = (each for each in roofs if each.measurement)
-        usual = next(measured, None) or next(r for r in roofs if r.spec == _FIRST_SHOWN)
+        card = flagship(self.study.settings.vendor).name
+        usual = next(measured, None) or next(each for each in roofs if each.spec == card)
         self._overlay: KnownRoof | None = None
         self._choose(next((each for each in roofs if each.spec == pinned()), usual))
 
@@ -140,7 +141,7 @@ class RooflinePage(JobPage):
             self._caption.show(prose(" ".join(measurement.warnings[:1]), "warn"))
         else:
             self._caption.show(
-                prose("These are paper figures. Press m to measure your own device.", "muted")
+                prose("These are paper figures. Press `m` to measure your own device.", "muted")
             )
         self.refresh_bindings()
 
@@ -199,25 +200,26 @@ class RooflinePage(JobPage):
                 Picker("Overlay which roof?", roof_lines([r.roof for r in roofs]), lay)
             )
 
-    def action_all(self) -> None:
-        self._shows_all, self._shows_caches = not self._shows_all, False
+    def _show_roof(self) -> None:
+        self._shows_caches = False
         self._redraw()
+
+    def action_all(self) -> None:
+        self._shows_all = not self._shows_all
+        self._show_roof()
 
     def action_ceiling(self) -> None:
         self._ceilings.append(self._ceilings.pop(0))
-        self._shows_caches = False
-        self._redraw()
+        self._show_roof()
 
     def action_level(self) -> None:
         self._levels.append(self._levels.pop(0))
-        self._shows_caches = False
-        self._redraw()
+        self._show_roof()
 
     def action_point(self, step: int) -> None:
         stops = [None, *range(len(self._placed))]
         self._selected = stops[(stops.index(self._selected) + step) % len(stops)]
-        self._shows_caches = False
-        self._redraw()
+        self._show_roof()
 
     def action_working_set(self) -> None:
         self._shows_caches = not self._shows_caches

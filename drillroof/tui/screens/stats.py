@@ -6,7 +6,6 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from drillroof.study.readiness import readiness
-from drillroof.tui.screens.misses import MissesPage
 from drillroof.tui.screens.page import Page
 from drillroof.tui.widgets.chart_view import ChartView
 from drillroof.tui.widgets.keys import key
@@ -38,7 +37,7 @@ class StatsPage(Page):
     """
     BINDINGS = [
         key("w", "weakest", "Practise the weakest", "Practise the weakest drills"),
-        key("m", "misses", "Misses", "Reopen a past miss with its numbers"),
+        key("m", "app.open('misses')", "Misses", "Reopen a past miss with its numbers"),
         side_key("Readiness"),
     ]
 
@@ -73,6 +72,3 @@ class StatsPage(Page):
             self.drillroof.practise(self.study.chosen(entries))
         else:
             self.notify("No drill has been missed yet.")
-
-    def action_misses(self) -> None:
-        self.app.push_screen(MissesPage())

@@ -4,6 +4,9 @@ from textual.widgets import Input
 
 from drillroof.tui.widgets.keys import key
 
+# As long as any path. A longer paste is refused with a beep.
+_MOST_CHARACTERS = 4096
+
 
 class Line(Input):
     """A text field. It leaves `?` to the help, and a space to any binding that wants it."""
@@ -20,7 +23,7 @@ class Line(Input):
     def __init__(
         self, value: str = "", placeholder: str = "", *, restrict: str | None = None
     ) -> None:
-        super().__init__(value, restrict=restrict)
+        super().__init__(value, restrict=restrict, max_length=_MOST_CHARACTERS)
         self.cursor_blink = False
         self.suggest(placeholder)
 

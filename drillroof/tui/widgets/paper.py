@@ -256,8 +256,9 @@ class Paper(Split):
         self._chart_under.show(chart)
         has_chart = chart or self._picture_under.has_class("-chart")
         has_room = spare > self.main.size.height * (1 - _QUESTION_SHARE) and not has_chart
-        self._words.display = self._has_words and has_room and self.screen.has_class("-tall")
-        self.sheet.set_class(spare < 1, "-full")
+        is_tall = self.screen.has_class("-tall")
+        self._words.display = self._has_words and has_room and is_tall
+        self.sheet.set_class(spare < 1 or bool(has_chart and not is_tall), "-full")
         self.sheet.scroll_end(animate=False, immediate=True)
         if self.is_cut_short != (is_cut := bool(brief) or spare < 0 or to_read != self._to_read):
             self.is_cut_short = is_cut

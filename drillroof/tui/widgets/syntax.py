@@ -21,12 +21,15 @@ _TONES: Mapping[tuple[str, ...], Tone] = {
     ("Generic", "Deleted"): "bad",
     ("Generic", "Subheading"): "muted",
 }
+# The editor highlights all of its text at each key, which past this is too slow to type.
+_MOST_CHARACTERS = 10_000
 
 
 @lru_cache(maxsize=64)
 def highlighted(text: str, language: str) -> list[TextLine]:
     """Each line of the text, unchanged. A language that is not known gives plain lines."""
-    syntax = Syntax("", "cuda" if language in ("c", "cpp") else language)
+    language = "cuda" if language in ("c", "cpp") else language
+    syntax = Syntax("", language if len(text) <= _MOST_CHARACTERS else "text")
     lines: list[TextLine] = [[]]
     for _, kind, piece in (syntax.lexer or syntax.default_lexer).get_tokens_unprocessed(
         f"{text}\n"

@@ -30,7 +30,7 @@ from drillroof.views.pictures.threads import unit_of, worded
 from drillroof.waves.rules import rules_for
 
 # The axes stay still while a knob is turned, so that the point is what moves.
-_VECTOR_AXES, _MATRIX_AXES = Ranges((0.03, 1e3), (5e10, 6e14)), Ranges((0.3, 2e4), (5e11, 8e15))
+_VECTOR_AXES, _MATRIX_AXES = Ranges((0.03, 1e3), (6e10, 5e14)), Ranges((0.3, 2e4), (5e11, 8e15))
 _REGISTER_BYTES = 4
 _WHOLE_MATRIX, _MATRIX_CELLS = 128, 16
 
