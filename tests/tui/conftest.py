@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from textual.events import Key
+from textual.events import Key, Paste
 from textual.keys import _character_to_key
 
 from drillroof.roofs.lookup import find_roof
@@ -55,7 +55,14 @@ class User:
         await self.app.keys_handled()
 
     async def answer(self, text):
-        await self.press(*text, "enter")
+        """Pasted, which costs one key and not one for each letter."""
+        self.app.post_message(Paste(text))
+        await self.press("enter")
+
+    async def go(self, title):
+        """By the palette."""
+        await self.press("ctrl+p")
+        await self.answer(title)
 
     async def sees(self, *phrases, within_s=20):
         for tries in range(14 + within_s * 4):
@@ -92,7 +99,7 @@ def h200():
 
 
 @pytest.fixture
-def launch(home, sample_deck, clock):
+def launch(home, sample_deck, clock, decks_read_once):
     """Open the app on Home, or on some drills, with the sample deck among the user's own."""
     (home / "drills").mkdir(parents=True)
     shutil.copy(sample_deck, home / "drills")

@@ -93,7 +93,7 @@ async def test_the_palette_reaches_every_screen_and_each_has_help(launch):
     }
     async with launch("sample/sizes") as user:
         for title, phrase in screens.items():
-            await user.press("ctrl+p", *title, "enter")
+            await user.go(title)
             await user.sees(phrase)
             await user.press("?")
             await user.sees("Explain this screen")

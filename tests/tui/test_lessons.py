@@ -3,7 +3,7 @@ from drillroof.decks.attempt import Ask
 
 async def test_knobs_turn_without_fighting_the_answer(launch):
     async with launch() as user:
-        await user.press("ctrl+p", *"lesson: what a gpu", "enter")
+        await user.go("lesson: what a gpu")
         await user.sees("How many kernels")
         await user.press(*["ctrl+s", "enter"] * 4)
         await user.sees("Turn the knob up", "1 GFLOP")
@@ -17,7 +17,7 @@ async def test_knobs_turn_without_fighting_the_answer(launch):
 
 async def test_a_prediction_is_seen_and_the_end_starts_the_next_lesson(launch):
     async with launch(size=(140, 40)) as user:
-        await user.press("ctrl+p", *"lesson: bank", "enter")
+        await user.go("lesson: bank")
         await user.press("5", "enter", "enter", "right")
         await user.sees("No bank is asked", "This lesson", "bank: On-chip")
         await user.answer("9")
@@ -26,13 +26,13 @@ async def test_a_prediction_is_seen_and_the_end_starts_the_next_lesson(launch):
         await user.sees("You have finished “Bank conflicts”", "“What a GPU does”, 5 minutes")
         await user.press("enter")
         await user.sees("How many kernels")
-        await user.press("ctrl+p", *"lessons", "enter")
+        await user.go("lessons")
         await user.sees("1 of 20 done", "✓ done")
 
 
 async def test_one_key_defines_the_words_in_view_and_the_palette_any_word(launch):
     async with launch() as user:
-        await user.press("ctrl+p", *"lesson: the roofline", "enter")
+        await user.go("lesson: the roofline")
         await user.sees("How many FLOPs can it do")
         await user.press("ctrl+l")
         await user.sees("Words on this screen", "ridge: Peak divided")

@@ -18,7 +18,7 @@ from drillroof.tui.places import SCREENS
 pty, termios = pytest.importorskip("pty"), pytest.importorskip("termios")
 
 ENTER, ESC, TAB = "\r", "\x1b", "\t"
-CTRL_C, CTRL_G, CTRL_N, CTRL_P, CTRL_S, CTRL_T = "\x03", "\x07", "\x0e", "\x10", "\x13", "\x14"
+CTRL_C, CTRL_G, CTRL_L, CTRL_N, CTRL_P, CTRL_S, CTRL_T = (chr(ord(c) - 64) for c in "CGLNPST")
 UP, DOWN, RIGHT, LEFT, PAGE_UP, PAGE_DOWN = (f"\x1b[{end}" for end in (*"ABCD", "5~", "6~"))
 HOME = ESC * 8
 PATIENCE_S = 120
@@ -85,7 +85,7 @@ class Terminal:
         """Wait for this to be written, after whatever was last waited for."""
         for _ in range(PATIENCE_S * 10):
             if (at := self.output.find(text.encode(), self._seen)) >= 0:
-                self._seen = at
+                self._seen = at + 1
                 return
             assert self._read() or self.app.poll() is None, self.last_words
         pytest.fail(f"{text!r} never came:\n{self.last_words}")
@@ -144,13 +144,13 @@ def test_bursts_on_every_screen(home, sample_deck, h200, monkeypatch, tmp_path):
         terminal.shows("drillroof")
         # The way out of the first run's questions, if there are any, then two known crashes.
         terminal.send(HOME + "rg" + ENTER * 3 + HOME + CTRL_P + PAGE_DOWN + HOME)
-        for number, (name, way) in enumerate(WAYS.items()):
+        for name, way in WAYS.items():
             # Enter in the palette might choose Quit.
             keys = [key for key in KEYS if (name, key) != ("palette", ENTER)]
-            terminal.send(way + "".join(generator.choices(keys, k=12)) + HOME)
-            terminal.send(CTRL_P + pasted(f"zz{number}zz"))
-            terminal.shows(f"zz{number}zz")
-            terminal.send(ESC)
+            # The words come over whatever screen the keys led to, so that is painted too.
+            terminal.send(way + "".join(generator.choices(keys, k=12)) + CTRL_L)
+            terminal.shows("Words on this screen")
+            terminal.send(HOME)
         terminal.send(CTRL_C)
         assert terminal.status() == 0, terminal.last_words
         assert terminal.is_restored()

@@ -14,7 +14,7 @@ from drillroof.study.practice import Practice
 from drillroof.tui.widgets.chart_view import ChartView
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel
 from drillroof.tui.widgets.picture_view import PictureView
-from drillroof.tui.widgets.prose import Prose
+from drillroof.tui.widgets.prose import Prose, lines_of
 from drillroof.views.document import GAP, Paragraph, Part, Table, prose
 from drillroof.views.lessons import lesson_rows, outline
 from drillroof.views.practice import (
@@ -223,7 +223,7 @@ class Paper(Split):
 
     def _rows(self, *documents: list[Part]) -> int:
         width = min(self.sheet.size.width or _MOST_COLUMNS, _MOST_COLUMNS)
-        return sum(len(Prose(each).lines(width)) for each in documents)
+        return sum(len(list(lines_of(each, width))) for each in documents)
 
     def _fit(self) -> None:
         """Keep the prompt, the latest mark and what is asked in view.

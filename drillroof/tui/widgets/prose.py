@@ -59,6 +59,20 @@ def _listing(code: Code, width: int) -> Iterator[TextLine]:
             yield from ([Span(" " * indent), *each] for each in wrap(tail, width - indent))
 
 
+def lines_of(document: Document, width: int, dark: bool = True) -> Iterator[Content]:
+    """A document, a line at a time."""
+    for line in lay_out(document, width, coloured=True):
+        if isinstance(line, Code):
+            yield from (_painted(each).rstrip() for each in _listing(line, width))
+        elif isinstance(line, Figure):
+            from drillroof.chart.terminal import draw  # Home starts without charts.
+
+            drawn = draw(line.chart, width, line.rows or _CHART_ROWS, dark)
+            yield from map(Content.from_rich_text, drawn)
+        else:
+            yield _painted(line).truncate(width, ellipsis=True).rstrip()
+
+
 class Wrapping(Widget):
     """A widget that is as tall as its lines are at the width that it has."""
 
@@ -116,13 +130,4 @@ class Prose(Wrapping):
             self._lay_out_again()
 
     def _lay_out(self, width: int) -> Iterator[Content]:
-        for line in lay_out(self._parts, width, coloured=True):
-            if isinstance(line, Code):
-                yield from (_painted(each).rstrip() for each in _listing(line, width))
-            elif isinstance(line, Figure):
-                from drillroof.chart.terminal import draw  # Home starts without charts.
-
-                drawn = draw(line.chart, width, line.rows or _CHART_ROWS, self._is_dark)
-                yield from map(Content.from_rich_text, drawn)
-            else:
-                yield _painted(line).truncate(width, ellipsis=True).rstrip()
+        return lines_of(self._parts, width, self._is_dark)
