@@ -62,7 +62,7 @@ class InputReader:
     """Turns a terminal's bytes into events, and drops whatever it cannot read."""
 
     def __init__(self) -> None:
-        self._waiting = b""
+        self._waiting = bytearray()
         self._decode = codecs.getincrementaldecoder("utf-8")(errors="ignore").decode
         self._last_character = ""
 
@@ -73,15 +73,15 @@ class InputReader:
 
     def feed(self, data: bytes) -> Iterator[Message]:
         """The events that these bytes complete."""
-        last = self._waiting[-len(_PASTE_END) :] + data
-        data, self._waiting = self._waiting + data, b""
-        if data.startswith(_PASTE_START) and _PASTE_END not in last:
-            self._waiting = data  # Searching all of a long paste at each read would take minutes.
-            return
+        latest = self._waiting[-len(_PASTE_END) :] + data
+        self._waiting += data
+        if self._waiting.startswith(_PASTE_START) and _PASTE_END not in latest:
+            return  # Searching all of a long paste at each read would take minutes.
+        data, self._waiting = bytes(self._waiting), bytearray()
         for token in _TOKEN.finditer(data):
             match token.lastgroup:
                 case "unfinished":
-                    self._waiting = token[0]
+                    self._waiting += token[0]
                 case "paste":
                     text = token[0][len(_PASTE_START) : -len(_PASTE_END)].decode(errors="ignore")
                     yield events.Paste(text.replace("\0", ""))
@@ -102,7 +102,7 @@ class InputReader:
             yield from self.feed(_PASTE_END)
         elif self._waiting == b"\x1b":
             yield events.Key("escape", "\x1b")
-        self._waiting = b""
+        self._waiting.clear()
 
     def _typed(self, text: str) -> Iterator[Message]:
         """Any line end is one Enter. What is typed ahead of the app has line feeds."""

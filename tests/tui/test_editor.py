@@ -71,6 +71,19 @@ async def test_a_draft_is_saved_as_it_is_typed_and_a_save_elsewhere_is_checked(l
         await user.sees("if (rows)", "Line 3:", "undeclared identifier 'x'", within_s=60)
 
 
+async def test_a_draft_that_cannot_be_read_is_not_typed_over(launch, home):
+    draft = home / "drafts" / "code.transpose.hip"
+    draft.parent.mkdir()
+    draft.write_bytes(b"// caf\xe9")
+    async with launch() as user:
+        await begin(user, "code/transpose")
+        await user.press("x", "enter", "escape")
+        assert draft.read_bytes() == b"// caf\xe9"
+        await begin(user, "code/transpose")
+        await user.press("ctrl+r", "escape")
+        assert "__global__" in draft.read_text()
+
+
 async def test_against_the_clock_there_is_no_hint_and_the_draft_is_handed_in(launch, clock):
     async with launch() as user:
         study = open_study(clock, random.Random(0))

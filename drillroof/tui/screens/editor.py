@@ -138,18 +138,21 @@ class EditorPage(JobPage):
 
     def _sync(self) -> bool:
         """Save what was typed, or else load what another editor saved. True for the latter."""
+        typed, trouble, is_loaded = self._editor.text, "", False
+        is_edited = typed != self._saved
         try:
-            if (text := self._editor.text) != self._saved:
-                self._draft.write(text)
-                self._on_disk = self._saved = text
-            elif (text := self._draft.read()) != self._on_disk:
+            if is_edited:
+                self._draft.write(typed)
+                self._on_disk = self._saved = typed
+            elif is_loaded := (text := self._draft.read()) != self._on_disk:
                 self._editor.put(text)
                 self._on_disk, self._saved = text, self._editor.text
-                return True
         except DrillroofError as error:
-            self.warn([str(error)] if str(error) != self._warned else [])
-            self._warned = str(error)
-        return False
+            trouble = str(error) + ("" if is_edited else " Or press ctrl+r to start again.")
+        self.warn([trouble] if trouble not in ("", self._warned) else [])
+        # A key would write over a file that could not be read.
+        self._warned, self._editor.read_only = trouble, bool(trouble) and not is_edited
+        return is_loaded
 
     def action_check(self, then: Callable[[], None] = lambda: None) -> None:
         text = self._editor.text

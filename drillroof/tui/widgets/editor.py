@@ -63,6 +63,8 @@ class Editor(TextArea):
         return line
 
     def on_key(self, event: Key) -> None:
+        if self.read_only:
+            return
         start, end = sorted(self.selection)
         before = self.document[start[0]][: start[1]]
         if event.key == "enter":
@@ -73,6 +75,9 @@ class Editor(TextArea):
             event.prevent_default()
         elif event.character == "}" and before.isspace():
             self.action_outdent()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "outdent" or not self.read_only
 
     def action_outdent(self) -> None:
         row = self.cursor_location[0]
