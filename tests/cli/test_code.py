@@ -15,7 +15,7 @@ from drillroof.errors import DrillroofError
 from drillroof.waves.build import compiler
 from drillroof.waves.exercise import ExerciseReport, GoalMark
 
-pytestmark = pytest.mark.usefixtures("one_child")
+pytestmark = pytest.mark.usefixtures("decks_read_once", "one_child")
 
 (DECK,) = re.findall(
     r"(?ms)^```toml\n(.*?)^```", (Path(__file__).parents[2] / "docs" / "coding.md").read_text()

@@ -11,6 +11,8 @@ from drillroof.tui.app import DrillroofApp
 from drillroof.tui.screens.profile import ProfilePage
 from drillroof.tui.widgets.chart_view import ChartView
 
+pytestmark = pytest.mark.usefixtures("decks_read_once")
+
 HOSTILE = "[bold]k\x1b[2J{1/0}`x`\"'''\\|<b>\n"
 SQUARE = ("c10::BFloat16", [4096, 4096])
 
