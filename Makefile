@@ -4,12 +4,12 @@ BIN := $(VENV)/bin
 UV := .tools/uv/bin/uv
 READY := $(VENV)/.ready
 
-.PHONY: run test lint check-kernels check-install bench record record-counts screenshots driver
+.PHONY: run test lint check-kernels check-install bench record record-counts screenshots driver bytecode
 
 run: driver
 	@$(BIN)/drillroof
 
-test: $(READY)
+test: bytecode
 	@sh scripts/install-driver.sh $(VENV) pocl
 	$(BIN)/pytest -q -n 2 --dist worksteal
 
@@ -28,7 +28,7 @@ check-kernels: $(READY)
 check-install: driver
 	sh scripts/check-install.sh $(UV) $(BIN)/python
 
-bench: driver
+bench: driver bytecode
 	$(BIN)/python benchmarks/startup.py
 	$(BIN)/python benchmarks/knobs.py
 	$(BIN)/python benchmarks/deck_check.py
@@ -49,6 +49,10 @@ record-counts: $(READY)
 
 screenshots: driver
 	$(BIN)/python scripts/screenshots.py
+
+# Tests and benchmarks start many processes, and Python may be set not to cache what it compiles.
+bytecode: $(READY)
+	@$(BIN)/python -m compileall -q drillroof
 
 driver: $(READY)
 	@sh scripts/install-driver.sh $(VENV)

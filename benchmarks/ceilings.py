@@ -65,12 +65,16 @@ def clpeak(device: DeviceInfo) -> dict[str, float]:
     if not shutil.which("clpeak"):
         return {}
     listing, _ = run_timed(["clpeak", "--kernel-latency"])
+    # By name, since clpeak may see other drivers than drillroof does, or in another order.
     places = [
         ["--platform", str(platform), "--device", str(number)]
         for platform, text in enumerate(listing.split("Platform: ")[1:])
-        for number in range(text.count("Device: "))
+        for number, name in enumerate(re.findall(r"Device: (.*)", text))
+        if name.strip() == device.name
     ]
-    command = ["clpeak", *places[device.index]]
+    if not places:
+        return {}
+    command = ["clpeak", *places[0]]
     doubles, _ = run_timed([*command, "--compute-dp"])
     singles, time_s = run_timed([*command, "--global-bandwidth", "--compute-sp"])
     found = {"time_s": time_s}

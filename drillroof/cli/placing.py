@@ -96,6 +96,8 @@ def _place(workbench: Workbench, options: PlaceOptions, trail: list[KernelResult
     finally:
         workbench.child.on_progress(JobProgress(""))  # which wipes the progress line
     if isinstance(outcome, Counted):
+        if options.ladder or options.predict:
+            warn("--ladder and --predict need a time, so they were left out.")
         return _say_counted(outcome, why_untimed, manifest.is_opencl, options.as_json)
     if options.as_json:
         own, *rungs = outcome.run.kernels if isinstance(outcome, Placed) else (outcome,)

@@ -38,7 +38,8 @@ def kernel_report(result: KernelResult, roof: Roof) -> Iterator[Part]:
     """What passing the gate showed, then a placed kernel's figures, notes and advice."""
     yield from _correct(result)
     yield from (GAP, Table(placement_rows(result, roof), headed=False), GAP)
-    yield from prose("\n".join(result.notes))
+    if result.notes:
+        yield from (*prose("\n".join(result.notes)), GAP)
     yield Paragraph(Span("What to check next:", "strong"))
     yield from bullets(result.advice)
     if result.counted:

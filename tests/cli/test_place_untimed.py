@@ -33,6 +33,11 @@ def test_a_cuda_program_is_checked_and_counted_and_has_no_time(run, program):
     assert not saved_measurements()
 
 
+def test_options_that_need_a_time_are_said_to_be_left_out(run, program):
+    result = run("place", program, "--ladder")
+    assert result.exit_code == 0 and "--ladder and --predict need a time" in result.stderr
+
+
 @pytest.mark.parametrize(
     ("file", "old", "new", "says"),
     [
