@@ -7,7 +7,7 @@ import pytest
 
 from drillroof.decks.attempt import Attempt
 from drillroof.decks.deck import all_before
-from drillroof.decks.glossary import terms, terms_in
+from drillroof.decks.glossary import in_words_of, terms, terms_in
 from drillroof.decks.load.library import load_library, slip_title
 from drillroof.decks.load.order import wording_of
 from drillroof.decks.question import draw
@@ -82,6 +82,8 @@ def test_a_lesson_says_its_own_words_and_none_that_is_untaught(name, vendor, own
 SMALL_WORDS = (
     *("device", "floor", "float", "load", "instruction", "tuning", "speedup", "memory roof"),
     *("compute roof", "CPU", "warm-up", "on chip", "address", "aligned", "reuse"),
+    *("benchmark", "baseline", "reference", "cycle", "GHz", "compiler", "driver", "pointer"),
+    *("operator", "Instinct", "Radeon"),
 )
 # The drills that say what one of these means as they use it.
 EXPLAINED_IN_PLACE = {
@@ -91,6 +93,7 @@ EXPLAINED_IN_PLACE = {
     "gemm/conv-as-gemm": {"im2col"},
     "llm/all-reduce": {"all-gather", "gather", "reduce-scatter", "scatter"},
     "llm/mfu": {"HFU"},
+    "memory/csr-spmv": {"pointer"},
 }
 DRILLS = [entry for entry in LIBRARY.entries.values() if entry.drill.kind != "lesson"]
 
@@ -136,6 +139,21 @@ def test_what_is_shown_with_a_drill_has_no_word_that_is_still_to_come():
 def test_no_prompt_opens_a_sentence_with_a_cards_bare_name():
     bare = re.compile(r'(^"?|[.?!]\s+)\{gpu\}')
     assert [entry.id for entry in DRILLS if bare.search(entry.drill.prompt)] == []
+
+
+@pytest.mark.parametrize("vendor", ["amd", "nvidia"])
+def test_a_lesson_is_in_the_chosen_vendors_words(vendor):
+    """Or else it names both vendors in its prompt, and has no word that either would change."""
+    for name, lesson in LESSONS.items():
+        wording = wording_of(lesson)
+        is_alike = in_words_of(vendor, wording) == wording
+        assert is_alike or draw(lesson, 0, vendor=vendor).scope.vendor == vendor, name
+
+
+def test_a_drill_with_c_in_it_follows_the_lesson_that_reads_c_or_says_that_it_is_c():
+    with_c = [entry for entry in DRILLS if re.search(r";\s*$", entry.drill.code, re.MULTILINE)]
+    early = [entry for entry in with_c if "threads" not in lessons_before(entry)]
+    assert [entry.id for entry in early if "C++" not in entry.drill.prompt] == []
 
 
 def test_a_lesson_ends_with_both_vendors_words():
