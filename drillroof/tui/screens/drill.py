@@ -275,6 +275,7 @@ class DrillPage(JobPage):
             if left_s is None
             else f"{clock_text(left_s)} left"
         )
+        self._paper.clock.update(clock_text(left_s or 0))
         estimates = "estimates · " * practice.estimate
         status = Span(f"  {estimates}{practice.position} of {practice.total} · {clock}", "muted")
         status = Span("  the clock has stopped", "muted") if practice.is_marking else status

@@ -45,6 +45,7 @@ class EditorPage(JobPage):
     )
     DEFAULT_CSS = """
     EditorPage {
+        & #task { height: 2fr; }
         & #report { max-height: 35%; }
         &.-wide Split > .side { width: 52; }
         &.-narrow Split.-stacks > .side { height: auto; max-height: 55%; }

@@ -6,6 +6,7 @@ from itertools import chain
 from textual.containers import VerticalScroll
 from textual.message import Message
 from textual.widget import Widget
+from textual.widgets import Digits
 
 from drillroof.chart.roofline import Point, Roofline
 from drillroof.decks.attempt import Outcome, Posed
@@ -55,6 +56,7 @@ class Paper(Split):
         & Pause {{ margin-top: 1; }}
         & .-full Pause {{ margin-top: 0; }}
         & #under {{ min-height: 11; max-height: 20; }}
+        & Digits {{ color: $text-accent; text-align: center; }}
         & #words {{ height: {1 - _QUESTION_SHARE:.0%}; }}
         & #chart, & #picture.-chart {{ height: 3fr; }}
         &.-lesson > .main {{ width: 2fr; }}
@@ -91,7 +93,10 @@ class Paper(Split):
         self._chart_panel = Panel("Chart", self._chart_beside, id="chart")
         self._card, self._how = TextPanel("", fit=True), TextPanel("", fit=True, id="how")
         self._list = TextPanel("", takes_focus=False, id="list").add_class("if-tall")
+        self.clock = Digits()
         side = [self._picture_panel, self._chart_panel, self._card, self._how, self._list]
+        if practice.seconds_left is not None:
+            side.insert(0, Panel("Time left", self.clock, fit=True).add_class("if-tall"))
         super().__init__([self._question, self._words], side, stacks=True)
 
     def show(
