@@ -50,11 +50,7 @@ class DrillPage(JobPage):
     )
     BINDINGS = [
         key(
-            "left",
-            "turn(-1, False)",
-            "Turn",
-            "Turn the picture's knob; hold shift if you have begun to type",
-            priority=True,
+            "left", "turn(-1, False)", "Turn", "Turn the knob; if typing, hold shift", priority=True
         ),
         key("right", "turn(1, False)", priority=True),
         key("shift+left", "turn(-1, True)", priority=True),

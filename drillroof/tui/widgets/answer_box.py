@@ -32,14 +32,7 @@ class AnswerBox(VerticalGroup):
 
     DEFAULT_CSS = "AnswerBox #echo { padding: 0 2; }"
     BINDINGS = [
-        key(
-            "up",
-            "move(0, 1)",
-            "Move",
-            "Move through the options, or up and down the chart",
-            spare=True,
-            priority=True,
-        ),
+        key("up", "move(0, 1)", "Move", "Move up or down", spare=True, priority=True),
         key("down", "move(0, -1)", priority=True),
         key("space", "toggle_option", "Tick", "Tick or untick it", priority=True),
         key("left", "move(-1, 0)", "Move", "Move along the chart", priority=True),
