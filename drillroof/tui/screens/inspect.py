@@ -150,7 +150,8 @@ class InspectPage(JobPage):
         rows = _TALL_PICTURE_ROWS if self.is_tall else _SHORT_PICTURE_ROWS
         parts = list(inspection.line_in_focus(self.kernel.found, number, rows))
         whole = Code(self.kernel.text.split("\n")[number - 1].strip(), "cpp")
-        self._line.show([*parts, GAP, whole], f"Line {number}")
+        # A narrow listing may have cut the line short.
+        self._line.show(parts if self.is_wide else [*parts, GAP, whole], f"Line {number}")
 
     def on_option_list_option_highlighted(self) -> None:
         self._show_line()

@@ -16,7 +16,7 @@ from drillroof.tui.widgets.chart_view import ChartView
 from drillroof.tui.widgets.panel import Panel, Split, TextPanel
 from drillroof.tui.widgets.picture_view import PictureView
 from drillroof.tui.widgets.prose import Prose, lines_of
-from drillroof.views.document import GAP, Paragraph, Part, Table, prose
+from drillroof.views.document import GAP, Paragraph, Part, Span, Table, prose
 from drillroof.views.lessons import lesson_rows, outline
 from drillroof.views.practice import (
     agenda,
@@ -196,8 +196,14 @@ class Paper(Split):
         self.set_class(bool(practice.lesson), "-lesson")
         if practice.lesson and attempt:
             self._how.show(outline(attempt, posed), "This lesson")
-            course = lesson_rows(practice.study.progress())
-            self._list.show([Table([row[::2] for row in course], headed=False)], "All the lessons")
+            progress = practice.study.progress()
+            course = [
+                (Span("›" if each is practice.lesson else " ", "accent"), title, state)
+                for each, (title, _, state) in zip(
+                    progress.lessons, lesson_rows(progress), strict=True
+                )
+            ]
+            self._list.show([Table(course, headed=False)], "All the lessons")
         else:
             self._how.show(how_to_answer(practice), "How to answer")
             self._list.show(agenda(practice), "This sitting")
