@@ -21,6 +21,7 @@ _HARDWARE: Mapping[Vendor, re.Pattern[str]] = {
     ),
 }
 _SENTENCE = re.compile(r".+?(?:[.?!](?=\s)|$)", re.MULTILINE)
+_MOST_TERM_WORDS = 3
 _CODE = r"`[^`\n]+`"
 
 
@@ -67,6 +68,11 @@ def terms_in(text: str) -> list[Term]:
     """The terms that a text uses, in the order that it first does."""
     by_form, pattern = _forms()
     return list(dict.fromkeys(by_form[_key(found[1])] for found in pattern.finditer(text)))
+
+
+def is_term(text: str) -> bool:
+    """Whether a text is a term and no more, but for an article or an owner."""
+    return bool(terms_in(text)) and len(text.split()) <= _MOST_TERM_WORDS
 
 
 def vendors_in(text: str) -> list[Vendor]:

@@ -107,10 +107,8 @@ def outlook(plan: Plan, days: Sequence[DayAhead]) -> str:
     work += f"{counted(drills, 'new drill')} and review"
     needed = 5 * math.ceil(progress.total_s(main) / NEW_SHARE / progress.days_left / 300)
     is_within_reach = daily_minutes < needed <= _MOST_STRETCH * daily_minutes
-    more = (
-        f" About {needed} minutes a day would cover every lesson and the main drills."
-        * is_within_reach
-    )
+    rest = "every lesson and the main drills" if share else "all the main drills"
+    more = f" About {needed} minutes a day would cover {rest}." * is_within_reach
     return f"{when} At {daily_minutes} minutes a day there is time for {work}.{more}"
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from drillroof.chart.roofline import Roofline, chart_roof
 from drillroof.decks.attempt import Ask, Posed
+from drillroof.decks.glossary import is_term
 from drillroof.expr.format import format_quantity
 from drillroof.roofs.roof import ceiling_name, level_name
 from drillroof.study.mock import part_of
@@ -80,6 +81,10 @@ def words_in_play(practice: Practice, posed: Posed | None) -> list[Part]:
         return []
     # A rubric's words would give its points away.
     options = posed.options if posed and isinstance(practice.request, Ask) else ()
+    # A drill whose options are themselves terms is about words, so meanings would be its answers.
+    offered = (options, *(outcome.posed.options for outcome in attempt.outcomes))
+    if not practice.lesson and any(2 * sum(map(is_term, each)) > len(each) for each in offered):
+        return []
     said = [posed.text, posed.step.code, posed.ask, *options] if posed else []
     if not (practice.lesson and attempt.outcomes):
         said += [attempt.question.prompt, attempt.question.code]

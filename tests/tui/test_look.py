@@ -111,3 +111,11 @@ async def test_enter_on_an_empty_line_says_how_to_go_on_and_costs_nothing(launch
         await user.press(*"17 GB", "enter", "enter")
         await user.sees("✓ Size", "Time?", "Answer the question above", "^l Words")
         assert "skipped" not in user.text
+
+
+async def test_a_drill_has_its_words_defined_unless_it_asks_what_they_mean(launch):
+    async with launch("operators/saxpy", WIDE) as user:
+        await user.sees("─ Words ─")
+    async with launch("execution/vocabulary", WIDE) as user:
+        await user.sees("What does NVIDIA call")
+        assert "─ Words ─" not in user.text

@@ -31,7 +31,9 @@ Checker: TypeAlias = Callable[["Exercise", str, "RuledCard"], "ExerciseReport"]
 
 # What later steps can read of any step's mark, each as `ID.NAME`.
 MARK_NAMES = ("right", "missed", "slip")
-_ACRONYMS = re.compile(r"(?i)\b(flop|kv|lds|mfu|hfu|dram|l2|gemm|gpu|vgpr|cu|sm|simd)(s?)\b")
+_ACRONYMS = re.compile(
+    r"(?i)\b(flop|kv|lds|mfu|hfu|dram|l2|gemm|gpu|vgpr|cu|sm|simd|fma|ttft)(s?)\b"
+)
 
 
 class Mistake(DeckTable, frozen=True, kw_only=True):
