@@ -46,13 +46,13 @@ _KEYS = {
     "plan": ("p", "Plan"),
 }
 _HOW_IT_WORKS = """\
-A lesson teaches one idea in a few minutes, with something to try on each screen.
+A lesson teaches one idea in a few minutes.
 
 A drill is a short question with fresh numbers. One that you miss comes back tomorrow.
 
 Later come small programs to mend, others to time on your own machine, and mock interviews.
 
-Your GPU's speed limits will be drawn here, once a lesson has shown how to read them."""
+Soon this will show your GPU's speed limits."""
 
 
 class Home(Page):
