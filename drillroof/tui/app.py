@@ -107,8 +107,7 @@ class DrillroofApp(SteadyApp):
 
     def action_open(self, name: str) -> None:
         """Open one of the screens that `places.SCREENS` names."""
-        _, page = SCREENS[name]
-        self.push_screen(resolve_name(page)())
+        self.push_screen(resolve_name(f"drillroof.tui.screens.{SCREENS[name].page}")())
 
     async def from_home(self, go: Callable[[], object]) -> None:
         """Close every screen but Home, which ends any practice, and then go somewhere."""

@@ -2,26 +2,35 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from drillroof.tui.app import DrillroofApp
 
-# The screens that take no arguments: a name for `app.open`, the palette's title, and the class.
-# Each is imported when it is first opened, so that the app starts quickly.
+
+class Destination(NamedTuple):
+    """A screen that takes no arguments: the palette's title, its class, and any key on Home."""
+
+    title: str
+    page: str  # under `screens`. It is imported when first opened, so that the app starts quickly.
+    key: str = ""
+    label: str = ""
+
+
+# By the name that `app.open` takes.
 SCREENS = {
-    "lessons": ("Lessons", "drillroof.tui.screens.lessons:LessonsPage"),
-    "mock": ("Mock interview", "drillroof.tui.screens.mock:MockPage"),
-    "code": ("Coding exercises", "drillroof.tui.screens.code:ExercisesPage"),
-    "roofline": ("Roofline", "drillroof.tui.screens.roofline:RooflinePage"),
-    "labs": ("Labs", "drillroof.tui.screens.labs:LabsPage"),
-    "inspect": ("Inspect a kernel", "drillroof.tui.screens.inspect:ChooseKernelPage"),
-    "profile": ("Open a profile", "drillroof.tui.screens.profile:OpenProfilePage"),
-    "stats": ("Statistics", "drillroof.tui.screens.stats:StatsPage"),
-    "misses": ("Past misses", "drillroof.tui.screens.misses:MissesPage"),
-    "sheet": ("Sheet for the last day", "drillroof.tui.screens.sheet:SheetPage"),
-    "words": ("Glossary", "drillroof.tui.screens.words:GlossaryPage"),
-    "plan": ("Plan", "drillroof.tui.screens.plan:PlanPage"),
+    "lessons": Destination("Lessons", "lessons:LessonsPage", "e", "Lessons"),
+    "mock": Destination("Mock interview", "mock:MockPage", "m", "Mock"),
+    "code": Destination("Coding exercises", "code:ExercisesPage", "c", "Code"),
+    "roofline": Destination("Roofline", "roofline:RooflinePage", "r", "Roof"),
+    "labs": Destination("Labs", "labs:LabsPage", "l", "Labs"),
+    "inspect": Destination("Inspect a kernel", "inspect:ChooseKernelPage", "i", "Inspect"),
+    "profile": Destination("Open a profile", "profile:OpenProfilePage", "o", "Profile"),
+    "stats": Destination("Statistics", "stats:StatsPage", "s", "Stats"),
+    "misses": Destination("Past misses", "misses:MissesPage"),
+    "sheet": Destination("Sheet for the last day", "sheet:SheetPage", "h", "Sheet"),
+    "words": Destination("Glossary", "words:GlossaryPage"),
+    "plan": Destination("Plan", "plan:PlanPage", "p", "Plan"),
 }
 
 
@@ -38,7 +47,7 @@ def places(app: "DrillroofApp") -> dict[str, Callable[[], object]]:
         "Today's practice": lambda: app.practise(study.today()),
         "Placement round": lambda: app.practise(study.placement()),
     }
-    ways |= {title: partial(app.action_open, name) for name, (title, _) in SCREENS.items()}
+    ways |= {to.title: partial(app.action_open, name) for name, to in SCREENS.items()}
     for deck in study.library.decks.values():
         title = f"Deck: {deck.title}"
         ways[f"{title} ({deck.id})" if title in ways else title] = partial(app.open_deck, deck)

@@ -33,7 +33,7 @@ def go(title):
 
 
 # The keys that lead from Home to each screen. Those in SCREENS need no row of their own.
-WAYS = {name: go(title) for name, (title, _) in SCREENS.items()} | {
+WAYS = {name: go(to.title) for name, to in SCREENS.items()} | {
     "home": "",
     "help": "?",
     "palette": CTRL_P,

@@ -13,7 +13,7 @@ from drillroof.errors import DrillroofError
 from drillroof.study.planning.plan import Plan, days_ahead
 from drillroof.study.planning.progress import Progress
 from drillroof.tui.places import SCREENS
-from drillroof.tui.screens.page import LEAST_COLUMNS, LEAST_ROWS, TALL_ROWS, WIDE_COLUMNS, Page
+from drillroof.tui.screens.page import LEAST_COLUMNS, LEAST_ROWS, Page
 from drillroof.tui.widgets.menu import Menu
 from drillroof.tui.widgets.panel import Panel, TextPanel
 from drillroof.tui.widgets.prose import Prose
@@ -32,19 +32,6 @@ _FILL_DELAY_S = 0.03
 _START, _MORE = "Start today's practice", "Practise some more"
 _SKIP_AHEAD = "Skip ahead with a placement round"
 _SIGNS = "● today  M mock  ★ interview"
-# The screens that have a key of their own, and the key's label.
-_KEYS = {
-    "lessons": ("e", "Lessons"),
-    "mock": ("m", "Mock"),
-    "code": ("c", "Code"),
-    "roofline": ("r", "Roof"),
-    "labs": ("l", "Labs"),
-    "inspect": ("i", "Inspect"),
-    "profile": ("o", "Profile"),
-    "stats": ("s", "Stats"),
-    "sheet": ("h", "Sheet"),
-    "plan": ("p", "Plan"),
-}
 _HOW_IT_WORKS = """\
 A lesson teaches one idea in a few minutes.
 
@@ -77,8 +64,9 @@ class Home(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("d,tab", "decks", "Decks", tooltip="Go to the decks, or come back"),
         *(
-            Binding(key, f"app.open('{name}')", label, tooltip=SCREENS[name][0])
-            for name, (key, label) in _KEYS.items()
+            Binding(to.key, f"app.open('{name}')", to.label, tooltip=to.title)
+            for name, to in SCREENS.items()
+            if to.key
         ),
         Binding("g", "app.open('words')", "Words", tooltip="Look up a word"),
         Binding("q", "app.quit", "Quit", tooltip="Quit"),
@@ -140,7 +128,7 @@ class Home(Page):
     def _room(self) -> tuple[int, int, int]:
         """The cells across a left panel and a right one, and the screen's rows."""
         width, height = max(self.app.size[0], LEAST_COLUMNS), max(self.app.size[1], LEAST_ROWS)
-        edges = _WIDE_EDGES if height >= TALL_ROWS and width >= WIDE_COLUMNS else _EDGES
+        edges = _WIDE_EDGES if self.is_tall and self.is_wide else _EDGES
         left = int(_LEFT_SHARE * width)
         return left - edges, width - left - edges, height
 
@@ -152,7 +140,7 @@ class Home(Page):
         from drillroof.views.statistics import last_mock, readiness_rows
 
         left, right, height = self._room
-        gap, minutes = [GAP] * (height >= TALL_ROWS), words.minutes_of(plan.seconds)
+        gap, minutes = [GAP] * self.is_tall, words.minutes_of(plan.seconds)
         more = " more" * bool(plan.progress.done_today.seconds)
         self._today.retitle(f"Today · {minutes} min{more}" if minutes else "Today")
         over = prose("" if minutes else words.today_in_brief(plan), "good")
@@ -166,19 +154,19 @@ class Home(Page):
         self._decks.show(columns(readiness_rows(self._topics, right - 1)))
         self._mock.show([*gap, last_mock(plan.progress)])
         if gap:
-            self.set_timer(_FILL_DELAY_S, self._show_roof)
+            self.set_timer(_FILL_DELAY_S, lambda: self._show_roof(plan.progress))
 
     async def action_decks(self) -> None:
         await self._fill()
         self.focus_next()
 
-    def _show_roof(self) -> None:
+    def _show_roof(self, progress: Progress) -> None:
         from drillroof.chart.roofline import Roofline, chart_roof
         from drillroof.roofs.lookup import find_roof, own_roof
         from drillroof.tui.widgets.chart_view import ChartView
         from drillroof.waves.cards import flagship
 
-        progress, own = self.study.progress(), None
+        own = None
         with suppress(DrillroofError):  # The roofline screen says what is wrong with a saved one.
             own = own_roof()
         lesson = self.study.library.entries.get(f"lessons/{find_term('roofline').lesson}")
